@@ -1,0 +1,3 @@
+"""Public names: collection."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Public names: files."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Public names: inspection."""
+
+__all__: list[str] = []

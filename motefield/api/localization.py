@@ -1,0 +1,3 @@
+"""Public names: localization."""
+
+__all__: list[str] = []

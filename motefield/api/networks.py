@@ -1,0 +1,3 @@
+"""Public names: networks."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Public names: studies."""
+
+__all__: list[str] = []

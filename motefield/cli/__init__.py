@@ -1,0 +1,47 @@
+"""The commands. Each imports what it needs when it is called, so that --help answers at once."""
+
+import logging
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import typer
+
+from motefield.cli import explaining, inspecting, locating, running, studies
+from motefield.cli.errors import reported
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "list": running.list_scenarios,
+    "run": running.run,
+    "show": inspecting.show,
+    "trace": inspecting.trace,
+    **explaining.COMMANDS,
+    **studies.COMMANDS,
+    **locating.COMMANDS,
+}
+
+
+def main(scenario: Callable[..., Any] | None = None) -> None:
+    """The `motefield` command or, given a scenario function, `motefield run` for that one."""
+    app = typer.Typer(
+        help="A discrete-event simulator of wireless sensor networks.",
+        add_completion=False,
+        no_args_is_help=scenario is None,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    commands = COMMANDS if scenario is None else {"run": running.run_of(scenario)}
+    for name, command in commands.items():
+        app.command(name)(command)
+    log = logging.getLogger("motefield")
+    log.handlers = [_ToStandardError()]
+    log.setLevel(logging.INFO)
+    with reported():
+        app()
+
+
+class _ToStandardError(logging.Handler):
+    """Looks standard error up for each message, so that a progress bar can make room for it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)

@@ -1,0 +1,5 @@
+"""`locate`."""
+
+from collections.abc import Callable
+
+COMMANDS: dict[str, Callable[..., None]] = {}

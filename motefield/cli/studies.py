@@ -1,0 +1,5 @@
+"""Commands over many runs."""
+
+from collections.abc import Callable
+
+COMMANDS: dict[str, Callable[..., None]] = {}

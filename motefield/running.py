@@ -1,0 +1,59 @@
+"""Runs one scenario."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from motefield.experiment import Experiment, ScenarioSource
+from sim.scenario import Scenario
+from sim.settings import InputError
+from sim.simulation import Progress, TraceLevel, simulate
+from sim.trace import folder as files
+from sim.trace.run import Run
+
+
+def run(
+    scenario: ScenarioSource | Scenario,
+    parameters: Mapping[str, object] | None = None,
+    /,
+    *,
+    seed: int = 1,
+    out: str | Path | None = None,
+    force: bool = False,
+    trace: TraceLevel = "packets",
+    figure: bool = True,
+    progress: Progress | None = None,
+    **settings: object,
+) -> Run:
+    """Runs a scenario into a folder, as `motefield run` does.
+
+    Args:
+        scenario: A bundled name, a script's path, a scenario function or a built `Scenario`.
+        parameters: Values for the scenario's parameters, which can also be given as keywords.
+        out: The run's folder; by default a new one under runs/.
+        force: Replace the run that `out` holds.
+        trace: "frames" adds every frame's fate at every receiver.
+        figure: Draw overview.png.
+        progress: Called with the share of simulated time that is done.
+    """
+    if not isinstance(seed, int) or not 0 <= seed < 2**63:
+        raise InputError(f"seed={seed!r}: must be a whole number, and not negative.")
+    if trace not in ("packets", "frames"):
+        raise InputError(f"trace={trace!r}: must be packets or frames.")
+    given = {**(parameters or {}), **settings}
+    if isinstance(scenario, Scenario):
+        if given:
+            raise InputError(f"A built Scenario takes no parameters, but got {', '.join(given)}.")
+        built, origin = scenario, dict[str, object](scenario="custom")
+    else:
+        experiment = Experiment(scenario)
+        values = experiment.values(given)
+        built, origin = experiment.build(values), experiment.origin(values)
+    target = None if out is None else Path(out)
+    with files.claim(target, str(origin["scenario"]), force=force) as (work, final):
+        finished = simulate(built, seed, work, trace=trace, origin=origin, progress=progress)
+        if figure:
+            from sim.analysis.figures.overview import overview
+            from sim.analysis.figures.style import save
+
+            save(overview(finished), work / files.OVERVIEW)
+    return Run(final)

@@ -1,0 +1,1 @@
+"""How nodes choose heads."""

@@ -1,0 +1,1 @@
+"""Sightings, head buffers and the UAV that empties them."""

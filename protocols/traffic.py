@@ -1,0 +1,62 @@
+"""Sources of application packets."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Annotated
+
+from pydantic import Field
+
+from protocols.routing.router import Router
+from sim.node import Process, Protocol
+from sim.settings import Count, PositiveCount, settings
+
+Rate = Annotated[float, Field(ge=1e-9, le=10_000)]
+
+
+@settings
+class Traffic(Protocol):
+    """Hands packets to the router at a mean rate. Subclass it, and give `gaps_s`."""
+
+    rate_hz: Rate = 1
+    payload_bytes: Count = 30
+
+    def gaps_s(self) -> Iterator[float]:
+        """The time before each packet."""
+        raise NotImplementedError
+
+    def run(self) -> Process:
+        router = self.node.need(Router)
+        for gap_s in self.gaps_s():
+            yield self.node.wait(gap_s)
+            router.send(self.node.packets.generate(self.payload_bytes))
+
+
+@settings
+class Periodic(Traffic):
+    """Evenly spaced, at each node's own phase."""
+
+    def gaps_s(self) -> Iterator[float]:
+        yield self.random.random() / self.rate_hz
+        yield from itertools.repeat(1 / self.rate_hz)
+
+
+@settings
+class Poisson(Traffic):
+    def gaps_s(self) -> Iterator[float]:
+        while True:
+            yield self.random.expovariate(self.rate_hz)
+
+
+@settings
+class Burst(Traffic):
+    """`packets` at once, in bursts that arrive as a Poisson process."""
+
+    packets: PositiveCount = 5
+
+    def gaps_s(self) -> Iterator[float]:
+        while True:
+            yield self.random.expovariate(self.rate_hz / self.packets)
+            yield from itertools.repeat(0.0, self.packets - 1)
+
+
+TRAFFIC = {"periodic": Periodic, "poisson": Poisson, "burst": Burst}

@@ -1,0 +1,1 @@
+"""The bundled experiments, written as a user would write them."""

@@ -1,0 +1,1 @@
+"""The world and its record. Knows no protocol."""

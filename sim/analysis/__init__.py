@@ -1,0 +1,1 @@
+"""Metrics, timelines and figures, all computed from the trace."""

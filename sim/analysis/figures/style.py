@@ -1,0 +1,58 @@
+"""The look that all figures share: Okabe and Ito's palette, and fonts that embed."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from cycler import cycler
+from matplotlib.figure import Figure
+
+BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+PURPLE, SKY, YELLOW, BLACK, GREY = "#CC79A7", "#56B4E9", "#F0E442", "#000000", "#8C8C8C"
+PALETTE = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, BLACK, GREY)
+
+COLUMN_INCHES = 3.5
+PAGE_INCHES = 7.2
+
+_STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": cycler(color=PALETTE),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.linewidth": 0.6,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 8,
+    "axes.titleweight": "bold",
+    "figure.constrained_layout.use": True,
+    "font.size": 7,
+    "legend.frameon": False,
+    "legend.fontsize": 6.5,
+    "lines.linewidth": 1.2,
+    "pdf.fonttype": 42,
+    "ps.fonttype": 42,
+    "savefig.dpi": 250,
+    "text.parse_math": False,  # users' names stay text
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+}
+
+
+@contextlib.contextmanager
+def styled() -> Iterator[None]:
+    """Use it, or `@styled()`, around the making of a figure."""
+    with matplotlib.rc_context(_STYLE):
+        yield
+
+
+@styled()
+def save(figure: Figure, file: Path) -> None:
+    figure.savefig(file)
+
+
+def time_unit(span_s: float) -> tuple[float, str]:
+    """The seconds in the unit that suits a span, and the axis label."""
+    for unit_s, name in (86_400, "days"), (3600, "h"), (60, "min"):
+        if span_s >= 5 * unit_s:
+            return unit_s, f"Time ({name})"
+    return 1, "Time (s)"

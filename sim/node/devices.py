@@ -1,0 +1,59 @@
+"""The parts of a node beside its radio: packet store, sensor and, on a UAV, flight controls."""
+
+import typing
+
+import simpy
+
+from sim.frames import Packet
+from sim.ledger import Ledger
+from sim.trace.events.kinds import Reason
+
+
+class Stimulus:
+    """What a sensor noticed. It tells a protocol nothing, and ties packets to events."""
+
+    __slots__ = ("_event",)
+
+    def __init__(self, event: int) -> None:
+        self._event = event
+
+
+class Packets:
+    """Tells the ledger what this node does with its copies of packets.
+
+    A copy starts with `generate` or `take`, and ends with `deliver`, `passed_on` or `drop`.
+    """
+
+    __slots__ = ("_ledger", "_node")
+
+    def __init__(self, node: int, ledger: Ledger) -> None:
+        self._node = node
+        self._ledger = ledger
+
+    def generate(
+        self, size_bytes: int, content: object = None, stimulus: Stimulus | None = None
+    ) -> Packet:
+        event = stimulus._event if stimulus else None  # noqa: SLF001
+        return self._ledger.generate(self._node, size_bytes, content, event)
+
+    def take(self, packet: Packet, sender: int) -> None:
+        self._ledger.take(self._node, packet, sender)
+
+    def deliver(self, packet: Packet) -> None:
+        self._ledger.deliver(self._node, packet)
+
+    def passed_on(self, packet: Packet) -> None:
+        self._ledger.release(self._node, packet, None)
+
+    def drop(self, packet: Packet, reason: Reason) -> None:
+        self._ledger.release(self._node, packet, reason)
+
+
+class Flight(typing.Protocol):
+    """A UAV's controls."""
+
+    @property
+    def speed_m_s(self) -> float: ...
+
+    def fly_to(self, x: float, y: float) -> simpy.Event:
+        """Turns toward a point at once. The event is the planned arrival."""

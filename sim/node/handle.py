@@ -1,0 +1,232 @@
+"""The handle through which protocols reach the world. It offers only what a real node has."""
+
+import random
+from collections.abc import Callable, Generator, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import simpy
+
+from sim.clock import US_PER_S, microseconds
+from sim.frames import BROADCAST, Message, Outcome
+from sim.node.devices import Flight, Packets, Stimulus
+from sim.node.protocol import Protocol
+from sim.settings import InputError
+from sim.trace.events.kinds import Kind
+
+if TYPE_CHECKING:
+    from sim.world.world import World
+
+M = TypeVar("M", bound=Message)
+P = TypeVar("P", bound=Protocol)
+T = TypeVar("T")
+
+Process = Generator[simpy.Event, Any, None]
+Handler = Callable[[M, int, int], None]
+Submit = Callable[[Message, int, Callable[[Outcome], None] | None], None]
+
+
+class Timer:
+    """A call that is yet to come. It never comes on a dead node."""
+
+    __slots__ = ("_action", "_node", "pending")
+
+    def __init__(self, node: "Node", action: Callable[[], object]) -> None:
+        self.pending = True
+        self._node = node
+        self._action = action
+
+    def cancel(self) -> None:
+        self.pending = False
+
+    def __call__(self, _: simpy.Event) -> None:
+        if self.pending and self._node.alive:
+            self.pending = False
+            self._action()
+
+
+class Node:
+    """One node from a boot until its death. Times are in seconds unless named `_us`."""
+
+    __slots__ = (
+        *("_boots", "_clock", "_processes", "_sensing", "_submit", "_world", "alive"),
+        *("handlers", "id", "is_anchor", "packets", "protocols", "radio", "role"),
+    )
+
+    def __init__(self, world: "World", node: int, boots: int) -> None:
+        self.id = node
+        self.role = world.roles[node]
+        self.is_anchor = world.has_gps[node]
+        self.alive = True
+        self.radio = world.radios[node]
+        self.packets = Packets(node, world.ledger)
+        self.protocols: list[Protocol] = []
+        self.handlers: dict[type[Message], list[Handler[Any]]] = {}
+        self._world = world
+        self._clock = world.clock
+        self._boots = boots
+        self._processes: dict[simpy.Event, Process] = {}
+        self._sensing: tuple[Callable[[Stimulus], None], ...] = ()
+        self._submit: Submit = _no_mac
+
+    # Time
+
+    @property
+    def now(self) -> float:
+        return self._clock.now_us / US_PER_S
+
+    @property
+    def now_us(self) -> int:
+        return self._clock.now_us
+
+    def wait(self, seconds: float) -> simpy.Event:
+        """An event for a process to yield."""
+        return simpy.Timeout(self._clock, microseconds(seconds))
+
+    def wait_us(self, delay_us: int) -> simpy.Event:
+        if type(delay_us) is not int:
+            raise TypeError(f"wait_us takes whole microseconds, not {delay_us!r}")
+        return simpy.Timeout(self._clock, delay_us)
+
+    def signal(self) -> simpy.Event:
+        """An event that a process yields, and that a handler ends with `succeed()`."""
+        return simpy.Event(self._clock)
+
+    def after(self, seconds: float, action: Callable[[], object]) -> Timer:
+        timer = Timer(self, action)
+        self._clock.call(microseconds(seconds), timer)
+        return timer
+
+    def every(
+        self, period_s: float, action: Callable[[], object], *, first_s: float | None = None
+    ) -> Timer:
+        """Calls `action` once a period, first after `first_s` (by default, one period)."""
+        if microseconds(period_s) < 1:
+            raise ValueError(f"A period must be at least 1 µs, but is {period_s} s")
+        delay_us = microseconds(period_s if first_s is None else first_s)
+        first_us, firings = self._clock.now_us + delay_us, 0
+
+        def fire() -> None:
+            nonlocal firings
+            firings += 1
+            timer.pending = True
+            due_us = first_us + round(firings * period_s * US_PER_S)
+            self._clock.call(due_us - self._clock.now_us, timer)
+            action()
+
+        timer = Timer(self, fire)
+        self._clock.call(delay_us, timer)
+        return timer
+
+    def start(self, process: Process) -> simpy.Event:
+        """Runs a generator as a SimPy process, which ends when the node dies."""
+        running = self._clock.process(process)
+        self._processes[running] = process
+        running.callbacks.append(self._processes.pop)  # type: ignore[arg-type]
+        return running
+
+    # Messages
+
+    @property
+    def max_payload_bytes(self) -> int:
+        return self.radio.profile.max_payload_bytes
+
+    def on(self, message_type: type[M], handler: Handler[M]) -> None:
+        """Calls `handler(message, sender, rssi_dbm)` for each message of exactly this type."""
+        self.handlers.setdefault(message_type, []).append(handler)
+
+    def send(
+        self, message: Message, to: int = BROADCAST, done: Callable[[Outcome], None] | None = None
+    ) -> None:
+        """Queues a message at the MAC: acknowledged if it is to one node. `done` comes later."""
+        self._submit(message, to, done)
+
+    def exchange(self, message: Message, to: int = BROADCAST) -> simpy.Event:
+        """`send` for processes: `outcome = yield node.exchange(message, to)`."""
+        finished = self.signal()
+        self._submit(message, to, finished.succeed)  # type: ignore[arg-type]
+        return finished
+
+    def split(
+        self, items: Sequence[T], item_bytes: int, header_bytes: int
+    ) -> Iterator[Sequence[T]]:
+        """Cuts a list into runs that each fit one frame."""
+        room = (self.max_payload_bytes - header_bytes) // item_bytes
+        if room < 1:
+            raise InputError(f"{header_bytes + item_bytes} bytes do not fit this radio's frames.")
+        return (items[start : start + room] for start in range(0, len(items), room))
+
+    def attach_mac(self, submit: Submit) -> None:
+        """For a MAC: `send` will call `submit`, and the MAC is to call `handlers`."""
+        if self._submit is not _no_mac:
+            raise InputError("A stack can hold only one MAC.")
+        self._submit = submit
+
+    # Devices
+
+    @property
+    def restarted(self) -> bool:
+        return self._boots > 0
+
+    @property
+    def gps(self) -> tuple[float, float] | None:
+        """The present position of an anchor or a UAV. Other nodes have no receiver."""
+        return self._world.motion.position(self.id) if self.is_anchor else None
+
+    @property
+    def battery_j(self) -> float:
+        """The energy left; infinite on mains power."""
+        return self.radio.meter.remaining_j()
+
+    @property
+    def flight(self) -> Flight:
+        if self.id not in self._world.flights:
+            raise InputError(f"Node {self.id} cannot fly: its role is {self.role}.")
+        return self._world.flights[self.id]
+
+    def on_sensed(self, handler: Callable[[Stimulus], None]) -> None:
+        self._sensing += (handler,)
+
+    def stream(self, name: str) -> random.Random:
+        """The start of this node's random stream of that name. Keep it, and draw from it."""
+        return self._world.streams.scalars("node", self.id, self._boots, name)
+
+    def record(self, kind: Kind, /, **columns: object) -> None:
+        self._world.trace.record(kind, self.id, **columns)
+
+    # The other protocols of this node
+
+    def find(self, protocol_type: type[P]) -> P | None:
+        return next((own for own in self.protocols if isinstance(own, protocol_type)), None)
+
+    def need(self, protocol_type: type[P]) -> P:
+        found = self.find(protocol_type)
+        if found is None:
+            raise InputError(
+                f"The stack of the {self.role} nodes needs a {protocol_type.__name__}."
+            )
+        return found
+
+    # For the world
+
+    def boot(self, stack: Sequence[Protocol]) -> None:
+        self.radio.listen()
+        self.protocols = [protocol.copy_for(self) for protocol in stack]
+        for protocol in self.protocols:
+            protocol.setup()
+        for protocol in self.protocols:
+            if process := protocol.run():
+                self.start(process)
+
+    def sense(self, event: int) -> None:
+        for handler in self._sensing:
+            handler(Stimulus(event))
+
+    def halt(self) -> None:
+        for process in self._processes.values():
+            process.close()
+        self.alive = False
+        self.radio.power_off()
+
+
+def _no_mac(*_: object) -> None:
+    raise InputError("A protocol sent a message, but the stack has no MAC, such as Csma().")

@@ -1,0 +1,1 @@
+"""Radios, the channel between them, and the energy they spend."""

@@ -1,0 +1,89 @@
+"""Channels: how much of a transmitter's power reaches each receiver."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from sim.radio.profiles import Floats, RadioProfile
+from sim.settings import InputError, NonNegative, Positive, Share, frozen
+
+Sigma = Annotated[float, Field(ge=0, le=30)]
+
+
+@frozen
+class Channel:
+    """What every channel can add to its mean loss. Subclass it, and give `loss_db`.
+
+    Args:
+        shadowing_db: σ of a loss drawn once for each pair of nodes, clipped at 3σ.
+        fading_db: σ of a loss drawn for each frame at each receiver.
+        fading_time_s: 0 for white fading, or else the time constant of an AR(1) process.
+        decorrelation_m: The travel after which a pair's shadowing is drawn anew.
+        gain_db: σ of each node's own gain, which applies to sending and receiving.
+        blocked_share: The share of pairs that have no line of sight.
+        blocked_loss_db: Their extra loss.
+        drift_db: σ of a slow change in each node's gain, shared by all its links.
+        drift_time_s: The time over which that gain is drawn anew.
+    """
+
+    _: KW_ONLY
+    shadowing_db: Sigma = 0
+    fading_db: Sigma = 0
+    fading_time_s: NonNegative = 0
+    decorrelation_m: Positive = 20
+    gain_db: Sigma = 0
+    blocked_share: Share = 0
+    blocked_loss_db: NonNegative = 10
+    drift_db: Sigma = 0
+    drift_time_s: Positive = 600
+
+    def loss_db(self, distance_m: Floats, radio: RadioProfile) -> Floats:
+        raise NotImplementedError
+
+
+@frozen
+class LogDistance(Channel):
+    """Loss that grows by 10 × `exponent` dB a decade from 1 m, and is constant nearer than that.
+
+    Give either `range_m`, where half of lone 41-byte frames decode without shadowing, or the
+    loss at 1 m. Terrain and antenna patterns are left out.
+    """
+
+    range_m: Annotated[float, Field(ge=1, le=1e6)] | None = None
+    exponent: Annotated[float, Field(ge=1, le=10)] = 3
+    reference_loss_db: float | None = None
+
+    def __post_init__(self) -> None:
+        if (self.range_m is None) == (self.reference_loss_db is None):
+            raise InputError("LogDistance takes exactly one of range_m and reference_loss_db.")
+
+    def rssi_at_1m_dbm(self, radio: RadioProfile) -> float:
+        if self.reference_loss_db is not None:
+            return radio.power_dbm - self.reference_loss_db
+        return radio.edge_dbm + 10 * self.exponent * float(np.log10(self.range_m or 1))
+
+    def loss_db(self, distance_m: Floats, radio: RadioProfile) -> Floats:
+        reference_db = radio.power_dbm - self.rssi_at_1m_dbm(radio)
+        return reference_db + 10 * self.exponent * np.log10(np.maximum(distance_m, 1.0))
+
+
+class Link(NamedTuple):
+    """One direction between two nodes. `delivery`, if measured, is a lone frame's chance."""
+
+    sender: int
+    receiver: int
+    rssi_dbm: float
+    delivery: float | None = None
+
+
+@frozen
+class LinkTable(Channel):
+    """Given links in place of a formula. Pairs that are not listed cannot hear each other.
+
+    Fading and drift apply on top; shadowing, gains and blocking are taken to be in the table.
+    """
+
+    links: Sequence[Link]

@@ -1,0 +1,148 @@
+"""Builds the sparse lists of who can reach whom."""
+
+import math
+from collections.abc import Iterator
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import cKDTree
+
+from sim.clock import US_PER_S
+from sim.radio.channel import Channel, LinkTable
+from sim.radio.profiles import Floats, RadioProfile
+from sim.radio.propagation import (
+    CHANNEL,
+    CLIP_SIGMAS,
+    FADING_LEVELS,
+    LINK,
+    LOSS_STEPS,
+    LOSS_STEPS_PER_DECADE,
+    MOVING,
+    NEAREST_M,
+    Records,
+    mean_snrs,
+)
+from sim.settings import InputError
+from sim.streams import Streams
+from sim.world.motion import Motion
+
+MAX_LINKS = 100_000_000
+FEW_MOVERS = 32
+PAIRS_PER_BATCH = 2_000_000
+
+Pairs = NDArray[np.int64]
+
+
+class Links:
+    """Node n's links are `records[starts[n]:starts[n + 1]]`.
+
+    Fixed pairs are kept by their realized power. A pair with a moving end is a candidate whose
+    power is worked out for each frame; the candidates are good until `stale_us`.
+    """
+
+    def __init__(
+        self, channel: Channel, radio: RadioProfile, motion: Motion, streams: Streams
+    ) -> None:
+        self._channel = channel
+        self._radio = radio
+        self._motion = motion
+        self._reach_m = 0.0
+        self.stale_us = math.inf
+        self.channel: Records = np.zeros(1, CHANNEL)
+        self._describe_channel(streams)
+        self.rebuild(0)
+
+    def rebuild(self, now_us: int) -> None:
+        if isinstance(self._channel, LinkTable):
+            batches = [self._listed(self._channel)]
+        else:
+            batches = [self._realized(pairs, now_us) for pairs in self._candidates(now_us)]
+        self.records: Records = np.concatenate([links for _, links in batches])
+        degrees = sum(np.bincount(senders, minlength=len(self._motion)) for senders, _ in batches)
+        self.starts = np.concatenate([[0], np.cumsum(degrees)])
+
+    def mean_rssi(self) -> tuple[Pairs, Floats]:
+        """Each fixed link's (sender, receiver) and mean power in dBm: truth, for yardsticks."""
+        senders = np.repeat(np.arange(len(self._motion)), np.diff(self.starts))
+        fixed = self.records["snr"] != MOVING
+        rssi_dbm = self._radio.noise_dbm + 10 * np.log10(self.records["snr"][fixed].astype(float))
+        return np.column_stack([senders, self.records["receiver"]])[fixed], rssi_dbm
+
+    def _describe_channel(self, streams: Streams) -> None:
+        channel, radio, record = self._channel, self._radio, self.channel[0]
+        for name in CHANNEL.names or ():
+            if name.endswith("_key"):
+                record[name] = streams.key(name.removesuffix("_key"))
+            elif name.endswith("_time_us"):
+                record[name] = getattr(channel, name.replace("_us", "_s")) * US_PER_S
+            elif hasattr(channel, name):
+                record[name] = getattr(channel, name)
+        quantile = NormalDist().inv_cdf
+        levels = np.array([quantile((i + 0.5) / FADING_LEVELS) for i in range(FADING_LEVELS)])
+        record["fading"] = 10 ** (channel.fading_db * levels / 10)
+        if not isinstance(channel, LinkTable):
+            distance_m = NEAREST_M * 10 ** (np.arange(LOSS_STEPS + 1) / LOSS_STEPS_PER_DECADE)
+            snr_db = radio.power_dbm - channel.loss_db(distance_m, radio) - radio.noise_dbm
+            record["snr_db"] = np.maximum(snr_db, -300)
+            luck_db = CLIP_SIGMAS * (channel.shadowing_db + 2 * channel.gain_db)
+            audible = distance_m[snr_db + luck_db >= radio.cutoff_db]
+            self._reach_m = audible.max(initial=0) * 10 ** (1 / LOSS_STEPS_PER_DECADE)
+
+    def _candidates(self, now_us: int) -> Iterator[Pairs]:
+        """Batches of (sender, receiver) that may be in reach, in order of sender."""
+        motion, reach_m = self._motion, self._reach_m
+        points = motion.positions(now_us)
+        everywhere = np.flatnonzero(motion.top_speeds)
+        if len(everywhere) > FEW_MOVERS:
+            margin_m = reach_m / 4
+            self.stale_us = now_us + margin_m / (2 * motion.top_speeds.max()) * US_PER_S
+            reach_m += margin_m
+            everywhere = everywhere[:0]
+        tree = cKDTree(points)
+        sample = points[:: max(1, len(points) // 200)]
+        degree = np.mean(tree.query_ball_point(sample, reach_m, return_length=True))
+        if degree * len(points) > MAX_LINKS:
+            raise InputError(
+                f"About {degree * len(points):,.0f} pairs of nodes are within interference reach; "
+                f"the limit is {MAX_LINKS:,}. Lower nodes or range_m, or raise side_m."
+            )
+        everyone = np.arange(len(points))
+        for senders in np.array_split(everyone, math.ceil(degree * len(points) / PAIRS_PER_BATCH)):
+            batch = cKDTree(points[senders])
+            near = batch.sparse_distance_matrix(tree, reach_m, output_type="ndarray")
+            codes = [
+                senders[near["i"]] * len(points) + near["j"],
+                np.add.outer(senders * len(points), everywhere).ravel(),
+                np.add.outer(np.intersect1d(senders, everywhere) * len(points), everyone).ravel(),
+            ]
+            ordered = np.sort(np.concatenate(codes))
+            pairs = np.column_stack(np.divmod(ordered, len(points)))
+            yield pairs[(pairs[:, 0] != pairs[:, 1]) & (np.diff(ordered, prepend=-1) > 0)]
+
+    def _realized(self, pairs: Pairs, now_us: int) -> tuple[Pairs, Records]:
+        snr = np.empty(len(pairs))
+        mean_snrs(self.channel, self._motion.legs, pairs, now_us, snr)
+        moving = self._motion.top_speeds[pairs].any(axis=1)
+        kept = moving | (snr >= 10 ** (self._radio.cutoff_db / 10))
+        return pairs[kept, 0], _links(pairs[kept, 1], np.where(moving, MOVING, snr)[kept], -1.0)
+
+    def _listed(self, table: LinkTable) -> tuple[Pairs, Records]:
+        rows = np.array(table.links, dtype=float).reshape(-1, 4)
+        rows = rows[np.lexsort((rows[:, 1], rows[:, 0]))]
+        pairs = rows[:, :2].astype(np.int64)
+        if len(pairs) and not 0 <= pairs.min() <= pairs.max() < len(self._motion):
+            raise InputError(f"LinkTable: nodes are numbered from 0 to {len(self._motion) - 1}.")
+        if (pairs[:, 0] == pairs[:, 1]).any() or len(np.unique(pairs, axis=0)) < len(pairs):
+            raise InputError("LinkTable: a link is listed twice, or joins a node to itself.")
+        snr = 10 ** ((rows[:, 2] - self._radio.noise_dbm) / 10)
+        return pairs[:, 0], _links(pairs[:, 1], snr, np.nan_to_num(rows[:, 3], nan=-1))
+
+
+def _links(receivers: Pairs, snr: Floats, delivery: Floats | float) -> Records:
+    links: Records = np.empty(len(receivers), LINK)
+    links["receiver"] = receivers
+    links["snr"] = snr
+    links["fade"] = np.nan
+    links["delivery"] = delivery
+    return links

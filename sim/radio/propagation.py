@@ -1,0 +1,109 @@
+"""Kernels for the power on a link, and the records that they read."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from sim.kernels import kernel
+from sim.kernels.draws import normal, subkey, uniform, wander
+
+Record = Any
+Records = Any
+
+CLIP_SIGMAS = 3.0
+NEAREST_M = 0.01
+LOSS_STEPS_PER_DECADE = 256
+LOSS_STEPS = 9 * LOSS_STEPS_PER_DECADE
+FADING_LEVELS = 4096
+NEPERS_PER_DB = math.log(10) / 10
+
+# A node's straight run: it leaves (x, y) at from_us, and rests from until_us.
+LEG = np.dtype(
+    [(name, "f8") for name in ("x", "y", "z", "vx", "vy", "travelled_m")]
+    + [("from_us", "i8"), ("until_us", "i8")],
+    align=True,
+)
+# `snr` is linear and at full power, or MOVING. `delivery` is a measured ratio, or negative.
+LINK = np.dtype([("receiver", "i4"), ("snr", "f4"), ("fade", "f4"), ("delivery", "f4")], align=True)
+MOVING = -1.0
+
+CHANNEL = np.dtype(
+    [(f"{name}_key", "i8") for name in ("shadowing", "gain", "blocked", "drift")]
+    + [
+        (name, "f8")
+        for name in (
+            *("shadowing_db", "decorrelation_m", "gain_db", "blocked_share", "blocked_loss_db"),
+            *("fading_db", "fading_time_us", "drift_db", "drift_time_us"),
+        )
+    ]
+    + [("snr_db", "f8", LOSS_STEPS + 1), ("fading", "f4", FADING_LEVELS)],
+    align=True,
+)
+
+
+@kernel(_nrt=False)
+def whereabouts(leg: Record, now_us: int) -> tuple[float, float, float]:
+    """A node's x and y, and how far it has travelled."""
+    elapsed_us = min(now_us, leg.until_us) - leg.from_us
+    dx, dy = leg.vx * elapsed_us, leg.vy * elapsed_us
+    return leg.x + dx, leg.y + dy, leg.travelled_m + math.sqrt(dx * dx + dy * dy)
+
+
+@kernel(_nrt=False)
+def interpolate(table: Records, place: float) -> float:
+    place = min(max(place, 0.0), len(table) - 1.000001)
+    step = int(place)
+    return float(table[step] + (place - step) * (table[step + 1] - table[step]))
+
+
+@kernel(_nrt=False)
+def _clipped(draw: float) -> float:
+    return min(max(draw, -CLIP_SIGMAS), CLIP_SIGMAS)
+
+
+@kernel(_nrt=False)
+def mean_snr(channel: Record, legs: Records, a: int, b: int, now_us: int) -> float:
+    """The linear SNR between two nodes before fading and drift; the same in both directions."""
+    ax, ay, a_travelled_m = whereabouts(legs[a], now_us)
+    bx, by, b_travelled_m = whereabouts(legs[b], now_us)
+    squared_m = (ax - bx) ** 2 + (ay - by) ** 2 + (legs[a].z - legs[b].z) ** 2
+    decades = math.log10(max(squared_m / NEAREST_M**2, 1.0)) / 2
+    snr_db = interpolate(channel.snr_db, decades * LOSS_STEPS_PER_DECADE)
+    pair = (min(a, b) << 32) + max(a, b)
+    if channel.shadowing_db:
+        at = (a_travelled_m + b_travelled_m) / channel.decorrelation_m
+        snr_db += channel.shadowing_db * _clipped(wander(subkey(channel.shadowing_key, pair), at))
+    if channel.gain_db:
+        gains = _clipped(normal(channel.gain_key, a)) + _clipped(normal(channel.gain_key, b))
+        snr_db += channel.gain_db * gains
+    if uniform(channel.blocked_key, pair) < channel.blocked_share:
+        snr_db -= channel.blocked_loss_db
+    return math.exp(snr_db * NEPERS_PER_DB)
+
+
+@kernel(_nrt=False)
+def mean_snrs(channels: Records, legs: Records, pairs: Records, now_us: int, out: Records) -> None:
+    for row in range(len(out)):
+        out[row] = mean_snr(channels[0], legs, pairs[row, 0], pairs[row, 1], now_us)
+
+
+@kernel(_nrt=False)
+def variation(
+    channel: Record, link: Record, sender: int, key: int, now_us: int, memory: float
+) -> float:
+    """One frame's fading and drift, as a factor. `memory` is the AR(1) coefficient."""
+    factor = 1.0
+    if channel.fading_time_us:
+        kept = 0.0 if math.isnan(link.fade) else memory * link.fade
+        fresh = 1.0 if math.isnan(link.fade) else math.sqrt(1 - memory * memory)
+        link.fade = kept + fresh * normal(key, 0)
+        factor = math.exp(channel.fading_db * link.fade * NEPERS_PER_DB)
+    elif channel.fading_db:
+        factor = channel.fading[key % FADING_LEVELS]
+    if channel.drift_db:
+        at = now_us / channel.drift_time_us
+        drift = wander(subkey(channel.drift_key, sender), at)
+        drift += wander(subkey(channel.drift_key, link.receiver), at)
+        factor *= math.exp(channel.drift_db * drift * NEPERS_PER_DB)
+    return factor

@@ -1,0 +1,319 @@
+"""The medium's kernels: locking, interference, decoding and clear-channel assessment.
+
+Powers are linear, in units of the noise floor. A *signal* is one transmission at one receiver. It
+is on two chains: its transmission's (`sibling`) and its receiver's (`next`). A transmission may be
+a train of copies of a frame, of which each receiver tries one, from `from_us` to `until_us`.
+"""
+
+import math
+
+import numpy as np
+
+from sim.kernels import kernel
+from sim.kernels.draws import subkey, uniform
+from sim.radio.propagation import MOVING, Record, Records, interpolate, mean_snr, variation
+
+NONE = -1
+LISTENING, SAMPLING, ASLEEP, DEAD = range(4)
+RECEIVED, WEAK, COLLIDED, BUSY, SENDING, SLEPT, LIFELESS, CUT_SHORT, JAMMED = range(9)
+
+CURVE_FROM_DB = -20.0
+CURVE_STEPS_PER_DB = 50
+CURVE_STEPS = 60 * CURVE_STEPS_PER_DB
+
+
+def _record(**types: str) -> np.dtype[np.void]:
+    fields = [(name, code) for code, names in types.items() for name in names.split()]
+    return np.dtype(fields, align=True)
+
+
+RADIO = _record(
+    i4="mode incoming locked outgoing",
+    f8="jamming",
+    i8="charged_us deaf_until_us loud_us check_period_us check_phase_us woken_us sent sent_us",
+)
+SIGNAL = _record(
+    i4="sender receiver next sibling fate interferer",
+    f4="interferer_power delivery",
+    f8="power log_success worst luck",
+    i8="from_us until_us",
+)
+AIR = np.dtype(
+    [(name, "i8") for name in ("key", "free", "spare", "cca_us", "every_receiver")]
+    + [(name, "f8") for name in ("noise_dbm", "lock", "cca", "cutoff", "bits_per_us")]
+    + [("log_bit_success", "f8", CURVE_STEPS + 1)],
+    align=True,
+)
+
+
+@kernel(_nrt=False)
+def _log_success(air: Record, sinr: float, duration_us: int) -> float:
+    place = (10 * math.log10(sinr) - CURVE_FROM_DB) * CURVE_STEPS_PER_DB
+    return float(interpolate(air.log_bit_success, place) * air.bits_per_us * duration_us)
+
+
+@kernel(_nrt=False)
+def _power_at(radio: Record, signals: Records) -> float:
+    total: float = radio.jamming
+    index = radio.incoming
+    while index != NONE:
+        total += signals[index].power
+        index = signals[index].next
+    return total
+
+
+@kernel(_nrt=False)
+def _interference(radio: Record, signals: Records, wanted: int) -> float:
+    """The other power at a receiver now. Notes the worst so far, and its strongest source."""
+    signal = signals[wanted]
+    total: float = radio.jamming
+    index = radio.incoming
+    while index != NONE:
+        other = signals[index]
+        if index != wanted:
+            total += other.power
+            if other.power > signal.interferer_power:
+                signal.interferer, signal.interferer_power = other.sender, other.power
+        index = other.next
+    signal.worst = max(signal.worst, total)
+    return total
+
+
+@kernel(_nrt=False)
+def _charge(air: Record, radio: Record, signals: Records, now_us: int) -> None:
+    """Charges the locked frame for the stretch of constant interference that ends now."""
+    if radio.locked != NONE:
+        signal = signals[radio.locked]
+        stretch_us = min(now_us, signal.until_us) - max(radio.charged_us, signal.from_us)
+        if stretch_us > 0:
+            sinr = signal.power / (1 + _interference(radio, signals, radio.locked))
+            signal.log_success += _log_success(air, sinr, stretch_us)
+        if now_us >= signal.until_us:
+            radio.locked = NONE
+    radio.charged_us = now_us
+
+
+@kernel(_nrt=False)
+def _unlock(radio: Record, signals: Records, fate: int) -> None:
+    if radio.locked != NONE:
+        signals[radio.locked].fate = fate
+        radio.locked = NONE
+
+
+@kernel(_nrt=False)
+def _drowned(radio: Record, signal: Record) -> int:
+    return JAMMED if radio.jamming > signal.interferer_power else COLLIDED
+
+
+@kernel(_nrt=False)
+def _contend(
+    air: Record,
+    radio: Record,
+    signals: Records,
+    index: int,
+    now_us: int,
+    frame_us: int,
+    copies: int,
+) -> int:
+    """Whether the receiver locks on a new signal (RECEIVED), or why not."""
+    signal = signals[index]
+    if radio.locked != NONE and signals[radio.locked].from_us == now_us:
+        # Frames that start together are judged together, whichever was scheduled first.
+        rival = signals[radio.locked]
+        if rival.power < air.lock * (1 + _interference(radio, signals, radio.locked)):
+            _unlock(radio, signals, COLLIDED)
+    if radio.mode == DEAD:
+        return LIFELESS
+    if signal.power < air.lock:
+        return WEAK
+    last_copy_us = now_us + (copies - 1) * frame_us
+    ready_us = max(now_us, radio.deaf_until_us)
+    if ready_us > last_copy_us:
+        return SENDING
+    if radio.mode == SAMPLING:
+        ready_us += (radio.check_phase_us - ready_us) % radio.check_period_us
+    if radio.mode == ASLEEP or ready_us > last_copy_us:
+        return SLEPT
+    signal.from_us = ready_us + (now_us - ready_us) % frame_us
+    signal.until_us = signal.from_us + frame_us
+    if radio.locked != NONE:
+        rival = signals[radio.locked]
+        if rival.from_us < now_us or rival.power > signal.power:
+            _interference(radio, signals, index)
+            return BUSY
+    elif radio.mode == SAMPLING:
+        radio.woken_us += signal.until_us - ready_us
+    if signal.from_us == now_us and signal.power < air.lock * (
+        1 + _interference(radio, signals, index)
+    ):
+        return _drowned(radio, signal)
+    if radio.locked != NONE:
+        _interference(radio, signals, radio.locked)
+        _unlock(radio, signals, BUSY)
+    radio.locked = index
+    return RECEIVED
+
+
+@kernel(_nrt=False)
+def begin(
+    airs: Records,
+    radios: Records,
+    signals: Records,
+    channels: Records,
+    legs: Records,
+    starts: Records,
+    links: Records,
+    sender: int,
+    now_us: int,
+    frame_us: int,
+    copies: int,
+    power_scale: float,
+) -> bool:
+    """Puts a transmission on the air. Does nothing and says False if the pool lacks signals."""
+    air, channel, source = airs[0], channels[0], radios[sender]
+    if air.spare < starts[sender + 1] - starts[sender]:
+        return False
+    frame_key = subkey(subkey(air.key, sender), source.sent)
+    memory = math.exp((source.sent_us - now_us) / max(channel.fading_time_us, 1.0))
+    source.sent += 1
+    source.sent_us = now_us
+    for place in range(starts[sender], starts[sender + 1]):
+        link = links[place]
+        snr = link.snr
+        if snr == MOVING:
+            snr = mean_snr(channel, legs, sender, link.receiver, now_us)
+            if snr < air.cutoff:
+                link.fade = np.nan
+                continue
+        radio = radios[link.receiver]
+        _charge(air, radio, signals, now_us)
+
+        index = air.free
+        signal = signals[index]
+        air.free = signal.sibling
+        air.spare -= 1
+        signal.sibling, source.outgoing = source.outgoing, index
+        signal.next, radio.incoming = radio.incoming, index
+
+        key = subkey(frame_key, link.receiver)
+        tie_break = 1 + (key >> 43) * 1e-15  # equal powers must not be ranked by node order
+        signal.power = (
+            snr * power_scale * variation(channel, link, sender, key, now_us, memory) * tie_break
+        )
+        signal.sender, signal.receiver, signal.delivery = sender, link.receiver, link.delivery
+        signal.interferer, signal.interferer_power = NONE, 0.0
+        signal.log_success, signal.worst, signal.luck = 0.0, 0.0, uniform(key, 1)
+        if _power_at(radio, signals) > air.cca:
+            radio.loud_us = now_us
+        signal.fate = _contend(air, radio, signals, index, now_us, frame_us, copies)
+    return True
+
+
+@kernel(_nrt=False)
+def _decode(air: Record, radio: Record, signal: Record) -> int:
+    alone = signal.log_success
+    if signal.worst > 0:
+        alone = _log_success(air, signal.power, signal.until_us - signal.from_us)
+    if signal.luck >= (signal.delivery if signal.delivery >= 0 else math.exp(alone)):
+        return WEAK
+    if signal.worst == 0:
+        return RECEIVED
+    survival = math.exp(signal.log_success)
+    if signal.delivery >= 0:
+        survival = signal.delivery * math.exp(signal.log_success - alone)
+    return RECEIVED if signal.luck < survival else _drowned(radio, signal)
+
+
+@kernel(_nrt=False)
+def end(
+    airs: Records,
+    radios: Records,
+    signals: Records,
+    decoded: Records,
+    fates: Records,
+    sender: int,
+    addressee: int,
+    now_us: int,
+    whole: bool,
+) -> tuple[int, int]:
+    """Takes a transmission off the air, and says how many entries it wrote to each output.
+
+    `decoded` gets receiver and RSSI in turn. `fates` gets rows of receiver, fate, RSSI, lowest
+    SINR (in 0.01 dB) and interferer: for the addressee, or for every receiver.
+    """
+    air, source = airs[0], radios[sender]
+    receptions = reports = 0
+    while source.outgoing != NONE:
+        index = source.outgoing
+        signal = signals[index]
+        radio = radios[signal.receiver]
+        _charge(air, radio, signals, now_us)
+        if radio.locked == index:
+            radio.locked = NONE
+        if signal.fate == RECEIVED:
+            signal.fate = _decode(air, radio, signal) if whole else CUT_SHORT
+
+        reported = air.every_receiver or signal.receiver == addressee
+        if reported or signal.fate == RECEIVED:
+            rssi_dbm = round(air.noise_dbm + 10 * math.log10(signal.power))
+            if signal.fate == RECEIVED:
+                decoded[2 * receptions], decoded[2 * receptions + 1] = signal.receiver, rssi_dbm
+                receptions += 1
+            if reported:
+                row = fates[reports]
+                row[0], row[1], row[2] = signal.receiver, signal.fate, rssi_dbm
+                row[3] = round(1000 * math.log10(signal.power / (1 + signal.worst)))
+                row[4] = signal.interferer
+                reports += 1
+
+        if radio.incoming == index:
+            radio.incoming = signal.next
+        else:
+            before = signals[radio.incoming]
+            while before.next != index:
+                before = signals[before.next]
+            before.next = signal.next
+        source.outgoing, signal.sibling, air.free = signal.sibling, air.free, index
+        air.spare += 1
+    return receptions, reports
+
+
+@kernel(_nrt=False)
+def is_clear(airs: Records, radios: Records, signals: Records, node: int, now_us: int) -> bool:
+    """The verdict of a clear-channel assessment that ends now, by ns-3's rule."""
+    air, radio = airs[0], radios[node]
+    since_us = now_us - air.cca_us
+    locked = radio.locked != NONE and signals[radio.locked].until_us > now_us
+    deaf = radio.deaf_until_us > since_us
+    return not (locked or deaf or radio.loud_us >= since_us or _power_at(radio, signals) > air.cca)
+
+
+@kernel(_nrt=False)
+def retune(
+    airs: Records,
+    radios: Records,
+    signals: Records,
+    node: int,
+    now_us: int,
+    mode: int,
+    deaf_until_us: int,
+) -> None:
+    """Sets a radio's mode, and ends the reception that it can no longer finish."""
+    radio = radios[node]
+    _charge(airs[0], radio, signals, now_us)
+    radio.mode = mode
+    radio.deaf_until_us = max(radio.deaf_until_us, deaf_until_us)
+    if mode == DEAD:
+        _unlock(radio, signals, LIFELESS)
+    elif mode == ASLEEP:
+        _unlock(radio, signals, SLEPT)
+    elif deaf_until_us > now_us:
+        _unlock(radio, signals, SENDING)
+
+
+@kernel(_nrt=False)
+def jam(
+    airs: Records, radios: Records, signals: Records, node: int, now_us: int, power: float
+) -> None:
+    _charge(airs[0], radios[node], signals, now_us)
+    radios[node].jamming = power

@@ -1,0 +1,65 @@
+"""A scenario: everything that defines a run but its seed."""
+
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from sim.node import Protocol
+from sim.radio.channel import Channel
+from sim.radio.profiles import CC2420, RadioProfile
+from sim.settings import InputError, NonNegative, Positive, frozen
+from sim.world.deployment import Deployment
+from sim.world.part import Part
+
+MAX_DURATION_S = 20 * 366 * 86_400
+
+Duration = Annotated[float, Field(ge=1e-6, le=MAX_DURATION_S)]
+
+
+@frozen
+class Scenario:
+    """The world, the protocols and what to measure.
+
+    Args:
+        stack: The protocols of every node, or of each role.
+        battery_j: The battery of every node, or of each role. The others have mains power.
+        parts: Whatever else acts on the world, such as movement and faults.
+        warmup_s: Packets generated before this time are left out of the packet metrics.
+        metrics: Functions of the finished `Run`. Each returns a mapping of new summary keys to
+            numbers, and of new timelines' names to `Timeline`s.
+    """
+
+    _: dataclasses.KW_ONLY
+    field: Deployment
+    channel: Channel
+    stack: Sequence[Protocol] | Mapping[str, Sequence[Protocol]]
+    duration_s: Duration
+    radio: RadioProfile = CC2420
+    battery_j: Positive | Mapping[str, Positive | None] | None = None
+    animals: Part | None = None
+    uavs: Sequence[Part] = ()
+    parts: Sequence[Part] = ()
+    warmup_s: NonNegative = 0
+    metrics: Sequence[Callable[[Any], Mapping[str, object]]] = ()
+
+    def __post_init__(self) -> None:
+        if self.warmup_s >= self.duration_s:
+            raise InputError(
+                f"warmup_s={self.warmup_s:g} leaves nothing of duration_s={self.duration_s:g}."
+            )
+
+    @property
+    def all_parts(self) -> list[Part]:
+        return [*([self.animals] if self.animals else []), *self.uavs, *self.parts]
+
+    def stack_of(self, role: str) -> Sequence[Protocol]:
+        if not isinstance(self.stack, Mapping):
+            return self.stack
+        if role not in self.stack:
+            raise InputError(f"The field has {role} nodes, but the scenario has no stack for them.")
+        return self.stack[role]
+
+    def battery_of(self, role: str) -> float | None:
+        return self.battery_j.get(role) if isinstance(self.battery_j, Mapping) else self.battery_j

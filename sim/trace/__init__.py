@@ -1,0 +1,1 @@
+"""The record of a run: its vocabulary, its writer and its reader."""

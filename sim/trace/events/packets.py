@@ -1,0 +1,35 @@
+"""The life of application packets, as the ledger sees it."""
+
+from sim.trace.events.kinds import Kind, Reason
+
+GENERATED = Kind(
+    "generated",
+    "The node made a packet; `event` is what its sensor noticed, if anything.",
+    packet=int,
+    bytes=int,
+    event=int,
+)
+HOP = Kind("hop", "The node took a copy of the packet from `peer`.", packet=int, peer=int, hops=int)
+DISCARDED = Kind(
+    "discarded", "The node gave up its copy; other copies may live on.", packet=int, reason=str
+)
+DELIVERED = Kind(
+    "delivered",
+    "The packet's first arrival at a destination; `peer` is its origin.",
+    packet=int,
+    peer=int,
+    born_us=int,
+    hops=int,
+    bytes=int,
+)
+DROPPED = Kind(
+    "dropped",
+    "The last copy of an undelivered packet is gone; `peer` is its origin.",
+    packet=int,
+    peer=int,
+    born_us=int,
+    reason=str,
+)
+
+NODE_DIED = Reason("node_died", "the node that held it died")
+NOT_TAKEN = Reason("not_taken", "it was sent on, but no node took it")

@@ -1,0 +1,61 @@
+"""Frames on the air, and why they are lost."""
+
+from sim.trace.events.kinds import Kind, Reason
+
+SENT = Kind(
+    "sent",
+    "A frame left the air, airtime_us after it began. `receptions` radios decoded it. For a "
+    "unicast or an ACK, reason (empty if received), rssi_dbm, sinr_db and interferer tell its "
+    "fate at the addressee, `peer`.",
+    packet=int,
+    peer=int,
+    message=str,
+    purpose=str,
+    bytes=int,
+    airtime_us=int,
+    sequence=int,
+    attempt=int,
+    receptions=int,
+    reason=str,
+    rssi_dbm=float,
+    sinr_db=float,
+    interferer=int,
+)
+HEARD = Kind(
+    "heard",
+    "The fate at this node of the frame that `peer` just sent. Only with --trace frames.",
+    packet=int,
+    peer=int,
+    reason=str,
+    rssi_dbm=float,
+    sinr_db=float,
+    interferer=int,
+)
+GAVE_UP = Kind(
+    "gave_up",
+    "The MAC abandoned a message after `attempt` transmissions.",
+    packet=int,
+    peer=int,
+    message=str,
+    reason=str,
+    attempt=int,
+)
+DUPLICATE = Kind(
+    "duplicate",
+    "The MAC received a frame again because its ACK was lost, and passed nothing up.",
+    packet=int,
+    peer=int,
+)
+
+TOO_WEAK = Reason("too_weak", "the signal was too weak")
+COLLISION = Reason("collision", "it collided with another frame")
+RECEIVER_BUSY = Reason("receiver_busy", "the receiver was locked on another frame")
+RECEIVER_SENDING = Reason("receiver_sending", "the receiver was transmitting")
+RECEIVER_ASLEEP = Reason("receiver_asleep", "the receiver was asleep")
+RECEIVER_DEAD = Reason("receiver_dead", "the receiver was dead")
+SENDER_DIED = Reason("sender_died", "the sender died during the frame")
+JAMMED = Reason("jammed", "the receiver was jammed")
+
+CHANNEL_BUSY = Reason("channel_busy", "the channel was busy at every assessment")
+NO_ACK = Reason("no_ack", "no acknowledgement came after the last retry")
+QUEUE_FULL = Reason("queue_full", "the queue was full")

@@ -1,0 +1,38 @@
+"""The truth about nodes, which the world records and no protocol can read."""
+
+from sim.trace.events.kinds import Kind, Reason
+
+PLACED = Kind(
+    "placed",
+    "The node's true position at the start.",
+    x=float,
+    y=float,
+    z=float,
+    anchor=bool,
+    role=str,
+    name=str,
+)
+MOVED = Kind(
+    "moved",
+    "The node set out in a straight line from (x, y), to reach (to_x, to_y) at until_us.",
+    x=float,
+    y=float,
+    to_x=float,
+    to_y=float,
+    until_us=int,
+)
+ENERGY = Kind(
+    "energy",
+    "The radio's time and energy in each state since the start.",
+    listen_us=int,
+    transmit_us=int,
+    sleep_us=int,
+    listen_j=float,
+    transmit_j=float,
+    sleep_j=float,
+)
+DIED = Kind("died", "The node stopped.", reason=str)
+RESTARTED = Kind("restarted", "The node started again, with its memory cleared.")
+
+BATTERY_EMPTY = Reason("battery_empty", "its battery ran out")
+FAULT = Reason("fault", "the scenario made it fail")

@@ -1,0 +1,144 @@
+"""Streams events to Parquet parts, and digests them on the way."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from sim.clock import Clock
+from sim.trace.events.kinds import COMMON_COLUMNS, Kind, Reason
+from sim.trace.events.radio import HEARD
+from sim.trace.vocabulary import KINDS, REASONS
+
+EVENTS_PER_PART = 50_000
+DTYPES: dict[type, pl.DataType] = {
+    int: pl.Int64(),
+    float: pl.Float64(),
+    str: pl.String(),
+    bool: pl.Boolean(),
+}
+
+
+class _Buffer:
+    """The unwritten events of one kind, row after row in one flat list."""
+
+    def __init__(self, kind: Kind) -> None:
+        self.kind = kind
+        self.columns = {"_order": int, "t_us": int, "node": int, **kind.columns}
+        self.values: list[Any] = []
+        self.last_us: int | None = None
+        # A hash for each column, so that where the parts are cut changes nothing.
+        self.hashes = {name: hashlib.sha256() for name in self.columns if name != "_order"}
+
+    def drain(self) -> pl.DataFrame:
+        width = len(self.columns)
+        series = []
+        for place, (name, column_type) in enumerate(self.columns.items()):
+            try:
+                series.append(pl.Series(name, self.values[place::width], DTYPES[column_type]))
+            except TypeError as error:
+                raise TypeError(
+                    f"Event '{self.kind.name}': {name} must be {column_type.__name__}"
+                ) from error
+        self.values.clear()
+        events = pl.DataFrame(series)
+        self.last_us = events["t_us"][-1]
+        for name, digest in self.hashes.items():
+            digest.update(_as_bytes(events[name]))
+        return events.with_columns(kind=pl.lit(self.kind.name))
+
+
+def _as_bytes(column: pl.Series) -> bytes:
+    if column.dtype == pl.String:
+        return f"{column.fill_null('').str.join(chr(0)).item()}\0".encode()
+    return column.cast(pl.Float64).fill_null(float("-inf")).to_numpy().tobytes()
+
+
+class TraceWriter:
+    def __init__(self, folder: Path, clock: Clock, *, every_receiver: bool = False) -> None:
+        self.every_receiver = every_receiver
+        self.reasons = {str(reason): reason.meaning for reason in REASONS}
+        self._folder = folder
+        self._clock = clock
+        self._buffers: dict[Kind, _Buffer] = {}
+        self._schema = {name: DTYPES[column_type] for name, column_type in COMMON_COLUMNS.items()}
+        self._unwritten = 0
+        self._parts: list[Path] = []
+        for kind in KINDS:
+            self._declare(kind)
+
+    def write(self, kind: Kind, node: int | None, *values: object) -> None:
+        """Records an event from all its columns, in their declared order."""
+        buffer = self._buffers.get(kind) or self._declare(kind)
+        buffer.values += (self._unwritten, self._clock.now_us, node, *values)
+        self._unwritten += 1
+        if self._unwritten >= EVENTS_PER_PART:
+            self.flush()
+
+    def record(self, kind: Kind, node: int | None, /, **values: object) -> None:
+        """Records an event from named columns; the others stay empty."""
+        if not values.keys() <= kind.columns.keys():
+            raise TypeError(f"Event '{kind.name}' has no column {values.keys() - kind.columns}")
+        self.explain(values.get("reason"))
+        self.write(kind, node, *map(values.get, kind.columns))
+
+    def explain(self, reason: object) -> None:
+        """Keeps the words of a reason, so that the run's folder explains itself."""
+        if isinstance(reason, Reason):
+            self.reasons[str(reason)] = reason.meaning
+
+    def last_us(self, kind: Kind) -> int | None:
+        """When an event of this kind last happened."""
+        buffer = self._buffers.get(kind) or self._declare(kind)
+        return buffer.values[1 - len(buffer.columns)] if buffer.values else buffer.last_us
+
+    def flush(self) -> None:
+        if not self._unwritten:
+            return
+        by_kind = [buffer.drain() for buffer in self._buffers.values() if buffer.values]
+        self._unwritten = 0
+        part = self._folder / f"{len(self._parts):06}.parquet"
+        self._save(pl.concat(by_kind, how="diagonal").sort("_order"), part)
+        self._parts.append(part)
+
+    @property
+    def kinds(self) -> Mapping[str, Kind]:
+        return {kind.name: kind for kind in self._buffers}
+
+    def digest(self) -> str:
+        """A fingerprint of everything flushed, the same at every trace level."""
+        total = hashlib.sha256()
+        for name, kind in sorted(self.kinds.items()):
+            buffer = self._buffers[kind]
+            if kind is not HEARD and buffer.last_us is not None:
+                total.update(name.encode())
+                for column in buffer.hashes.values():
+                    total.update(column.digest())
+        return total.hexdigest()
+
+    def _declare(self, kind: Kind) -> _Buffer:
+        if kind.name in self.kinds:
+            raise ValueError(f"The event kind '{kind.name}' is declared twice")
+        width = len(self._schema)
+        for name, column_type in kind.columns.items():
+            if self._schema.setdefault(name, DTYPES[column_type]) != DTYPES[column_type]:
+                raise TypeError(
+                    f"Event '{kind.name}': the trace's column {name} is {self._schema[name]}"
+                )
+        if len(self._schema) > width:  # all parts keep one schema, so that any reader can glob them
+            for part in self._parts:
+                self._save(pl.read_parquet(part.read_bytes()), part)
+        self._buffers[kind] = _Buffer(kind)
+        return self._buffers[kind]
+
+    def _save(self, events: pl.DataFrame, part: Path) -> None:
+        present = set(events.columns)
+        whole = events.select(
+            name if name in present else pl.lit(None, dtype).alias(name)
+            for name, dtype in self._schema.items()
+        )
+        draft = part.with_suffix(".draft")
+        whole.write_parquet(draft, compression="lz4")
+        draft.replace(part)

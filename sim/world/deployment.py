@@ -1,0 +1,102 @@
+"""Where nodes are put."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from sim.settings import Count, InputError, frozen
+from sim.streams import Streams
+
+MAX_NODES = 500_000
+SENSOR = "sensor"
+
+NodeCount = Annotated[int, Field(ge=1, le=MAX_NODES)]
+Length = Annotated[float, Field(gt=0, le=1e7)]
+Bounds = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The nodes of one run, numbered by row.
+
+    `points` has x, y and z in metres, and `bounds` is (west, south, east, north). `names` are the
+    ids of the user's file, and `crs` the projection, where the field has them.
+    """
+
+    points: NDArray[np.float64]
+    anchors: NDArray[np.bool_]
+    roles: Sequence[str]
+    bounds: Bounds
+    names: Sequence[str] | None = None
+    crs: str | None = None
+
+
+class Deployment:
+    """A way to place nodes. Subclass it, and draw only from `streams`."""
+
+    def place(self, streams: Streams) -> Layout:
+        raise NotImplementedError
+
+
+@frozen
+class Uniform(Deployment):
+    """Nodes at random in a square. The first `anchors` of them know their positions.
+
+    `roles` gives roles to so many nodes, counted from the last; the others are sensors.
+    """
+
+    nodes: NodeCount
+    anchors: Count = 0
+    side_m: Length = 100
+    roles: Mapping[str, Count] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name, count in ("anchors", self.anchors), ("roles", sum(self.roles.values())):
+            if count > self.nodes:
+                raise InputError(f"{name}={count} is more than nodes={self.nodes}.")
+
+    def place(self, streams: Streams) -> Layout:
+        flat = streams.arrays("deployment").uniform(0, self.side_m, (self.nodes, 2))
+        special = [role for role, count in self.roles.items() for _ in range(count)]
+        return Layout(
+            points=np.column_stack([flat, np.zeros(self.nodes)]),
+            anchors=np.arange(self.nodes) < self.anchors,
+            roles=[SENSOR] * (self.nodes - len(special)) + special[::-1],
+            bounds=(0, 0, self.side_m, self.side_m),
+        )
+
+
+@frozen
+class Points(Deployment):
+    """Nodes at given (x, y) or (x, y, z). `anchors` and `roles` name nodes by their number."""
+
+    points: Annotated[
+        Sequence[tuple[float, float] | tuple[float, float, float]],
+        Field(min_length=1, max_length=MAX_NODES),
+    ]
+    anchors: Sequence[int] = ()
+    roles: Mapping[int, str] = field(default_factory=dict)
+    bounds: Bounds | None = None
+
+    def __post_init__(self) -> None:
+        for node in (*self.anchors, *self.roles):
+            if not 0 <= node < len(self.points):
+                raise InputError(f"Points: there is no node {node}.")
+
+    def place(self, streams: Streams) -> Layout:
+        points = np.array([(*point, 0.0)[:3] for point in self.points], dtype=float)
+        return Layout(
+            points=points,
+            anchors=np.isin(np.arange(len(points)), self.anchors),
+            roles=[self.roles.get(node, SENSOR) for node in range(len(points))],
+            bounds=self.bounds or bounds_of(points),
+        )
+
+
+def bounds_of(points: NDArray[np.float64]) -> Bounds:
+    (west, south), (east, north) = points[:, :2].min(0).tolist(), points[:, :2].max(0).tolist()
+    return west, south, east, north

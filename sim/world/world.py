@@ -1,0 +1,132 @@
+"""The truth of one run, and what parts can do to it."""
+
+import dataclasses
+import functools
+from typing import Any
+
+import numpy as np
+
+from sim.clock import Clock, microseconds
+from sim.ledger import Ledger
+from sim.node import Flight, Node
+from sim.radio.links import Links
+from sim.radio.medium import Medium
+from sim.radio.transceiver import Transceiver
+from sim.scenario import Scenario
+from sim.streams import Streams
+from sim.trace.events.collection import SENSED
+from sim.trace.events.kinds import Reason
+from sim.trace.events.world import BATTERY_EMPTY, DIED, ENERGY, FAULT, PLACED, RESTARTED
+from sim.trace.writer import TraceWriter
+from sim.world.motion import Motion
+
+
+class World:
+    """Nodes are numbered as in `layout`; `guests` maps the numbers after those to their parts.
+
+    `facts` goes into the manifest as JSON, for analysis to read; parts may add to it.
+    """
+
+    def __init__(self, scenario: Scenario, seed: int, clock: Clock, trace: TraceWriter) -> None:
+        self.scenario = scenario
+        self.clock = clock
+        self.trace = trace
+        self.streams = Streams(seed)
+        self.ledger = Ledger(clock, trace)
+        self.end_us = microseconds(scenario.duration_s)
+        self.layout = layout = scenario.field.place(self.streams)
+        self.flights: dict[int, Flight] = {}
+
+        hosts = [(part, guest) for part in scenario.all_parts if (guest := part.guest(layout))]
+        guests = [guest for _, guest in hosts]
+        self.guests = dict(enumerate((part for part, _ in hosts), len(layout.points)))
+        self.roles = [*layout.roles, *(guest.role for guest in guests)]
+        self.has_gps: list[bool] = layout.anchors.tolist() + [True] * len(guests)
+        self._stacks = [*map(scenario.stack_of, layout.roles), *(guest.stack for guest in guests)]
+
+        speeds = np.zeros(len(layout.points))
+        for part in scenario.all_parts:
+            speeds = np.maximum(speeds, part.top_speeds(layout, self.streams))
+        self.motion = Motion(
+            clock,
+            trace,
+            np.vstack([layout.points, *(guest.point for guest in guests)]),
+            np.append(speeds, [guest.top_speed_m_s for guest in guests]),
+        )
+        links = Links(scenario.channel, scenario.radio, self.motion, self.streams)
+        self.medium = Medium(clock, trace, self.streams, scenario.radio, links, self.motion)
+        batteries = [*map(scenario.battery_of, layout.roles), *[None] * len(guests)]
+        self.radios = [
+            Transceiver(
+                node,
+                clock,
+                self.medium,
+                battery_j,
+                functools.partial(self.kill, node, BATTERY_EMPTY),
+            )
+            for node, battery_j in enumerate(batteries)
+        ]
+        self._boots = [0] * len(self.roles)
+        self.nodes = [Node(self, node, 0) for node in range(len(self.roles))]
+        self.facts: dict[str, Any] = {
+            "nodes": len(layout.points),
+            "bounds": list(layout.bounds),
+            "crs": layout.crs,
+            "warmup_s": scenario.warmup_s,
+            "radio": _plain(scenario.radio) | {"edge_dbm": scenario.radio.edge_dbm},
+            "channel": _plain(scenario.channel),
+        }
+
+    @property
+    def now_us(self) -> int:
+        return self.clock.now_us
+
+    def start(self) -> None:
+        names = dict(enumerate(self.layout.names or ()))
+        for node, point in enumerate(self.motion.positions(0).tolist()):
+            anchor = self.has_gps[node] and node not in self.guests
+            self.trace.write(PLACED, node, *point, anchor, self.roles[node], names.get(node))
+        for part in self.scenario.all_parts:
+            if process := part.run(self):
+                self.clock.process(process)
+        for handle, stack in zip(self.nodes, self._stacks, strict=True):
+            if handle.alive:
+                handle.boot(stack)
+
+    def stop(self) -> None:
+        """Ends the run after the events of this instant."""
+        self.end_us = self.now_us
+        self.clock.stop()
+
+    def kill(self, node: int, reason: Reason = FAULT) -> None:
+        if self.nodes[node].alive:
+            self.nodes[node].halt()
+            self.ledger.release_all(node)
+            self.trace.record(DIED, node, reason=reason)
+
+    def restart(self, node: int) -> None:
+        """Boots a node afresh, unless its battery is empty."""
+        self.kill(node)
+        if self.radios[node].meter.remaining_j():
+            self._boots[node] += 1
+            self.trace.write(RESTARTED, node)
+            self.nodes[node] = Node(self, node, self._boots[node])
+            self.nodes[node].boot(self._stacks[node])
+
+    def stimulate(self, node: int, event: int) -> None:
+        """Lets a node's sensor notice an event."""
+        if self.nodes[node].alive:
+            self.trace.write(SENSED, node, event)
+            self.nodes[node].sense(event)
+
+    def record_energy(self) -> None:
+        for node, radio in enumerate(self.radios[: len(self.layout.points)]):
+            times_us = map(round, radio.meter.times_us())
+            self.trace.write(ENERGY, node, *times_us, *radio.meter.energies_j())
+
+
+def _plain(part: Any) -> dict[str, object]:
+    """A part's class, and those of its settings that are single values."""
+    values = {field.name: getattr(part, field.name) for field in dataclasses.fields(part)}
+    scalars = {name: v for name, v in values.items() if isinstance(v, int | float | str | None)}
+    return {"type": type(part).__name__, **scalars}

@@ -19,6 +19,7 @@ from motefield.scripts import choose
 from protocols.localization.localizer import Estimate, Localizer
 from protocols.mac.csma import Csma, Mac
 from protocols.neighbours import Beacons
+from protocols.routing.recurrent import Routes, solve_routes
 from protocols.routing.router import Direct, Router
 from protocols.traffic import TRAFFIC, Burst, Periodic, Poisson, Rate, Traffic
 from sim.analysis.timeline import Timeline
@@ -42,6 +43,7 @@ from sim.streams import Streams
 from sim.trace.events.kinds import Kind, Reason
 from sim.trace.run import Run
 from sim.world.deployment import Deployment, Layout, Points, Uniform
+from sim.world.faults import Jam, Kill, KillHead, RandomFailures
 from sim.world.part import Part, StopWhenQuiet
 from sim.world.world import World
 
@@ -67,6 +69,9 @@ __all__ = [
     "FadingDb",
     "Frame",
     "InputError",
+    "Jam",
+    "Kill",
+    "KillHead",
     "Kind",
     "Layout",
     "Link",
@@ -91,10 +96,12 @@ __all__ = [
     "Protocol",
     "ProtocolError",
     "RadioProfile",
+    "RandomFailures",
     "RangeM",
     "Rate",
     "Reason",
     "Router",
+    "Routes",
     "Run",
     "Scenario",
     "ShadowingDb",
@@ -112,4 +119,5 @@ __all__ = [
     "main",
     "run",
     "settings",
+    "solve_routes",
 ]

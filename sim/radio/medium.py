@@ -1,5 +1,6 @@
 """The one shared medium: it carries frames to receivers, and records their fate."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -59,6 +60,7 @@ class Medium:
         self._clock = clock
         self._trace = trace
         self._legs = motion.legs
+        self._jammers: dict[int, list[float]] = {}
         self._air = _air(profile, streams, trace.every_receiver)
         self._signals: Records = np.zeros(0, reception.SIGNAL)
         self._decoded = np.zeros(2 * len(motion), np.int64)
@@ -115,10 +117,13 @@ class Medium:
             if not unicast or node == addressee or node in self.overhearing:
                 receivers[node](frame, rssi_dbm)
 
-    def jam(self, node: int, power_dbm: float | None) -> None:
-        """Sets the steady interference at a node, or ends it."""
-        power = 0.0 if power_dbm is None else 10 ** ((power_dbm - self.profile.noise_dbm) / 10)
+    def jam(self, node: int, power_dbm: float, *, on: bool) -> float | None:
+        """Adds or removes steady interference at a node, and returns the total in dBm."""
+        jammers = self._jammers.setdefault(node, [])
+        (jammers.append if on else jammers.remove)(power_dbm)
+        power = sum((10 ** ((dbm - self.profile.noise_dbm) / 10) for dbm in jammers), 0.0)
         reception.jam(self._air, self.radios, self._signals, node, self._clock.now_us, power)
+        return self.profile.noise_dbm + 10 * math.log10(power) if power else None
 
     def _grow(self) -> None:
         """Doubles the pool of signals, and chains the new ones in front of the free ones."""

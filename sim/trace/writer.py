@@ -1,7 +1,7 @@
 """Streams events to Parquet parts, and digests them on the way."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,8 @@ from sim.clock import Clock
 from sim.trace.events.kinds import COMMON_COLUMNS, Kind, Reason
 from sim.trace.events.radio import HEARD
 from sim.trace.vocabulary import KINDS, REASONS
+
+Watcher = Callable[[int | None, dict[str, object]], None]
 
 EVENTS_PER_PART = 50_000
 DTYPES: dict[type, pl.DataType] = {
@@ -64,6 +66,7 @@ class TraceWriter:
         self._clock = clock
         self._buffers: dict[Kind, _Buffer] = {}
         self._schema = {name: DTYPES[column_type] for name, column_type in COMMON_COLUMNS.items()}
+        self._watchers: dict[Kind, list[Watcher]] = {}
         self._unwritten = 0
         self._parts: list[Path] = []
         for kind in KINDS:
@@ -83,6 +86,12 @@ class TraceWriter:
             raise TypeError(f"Event '{kind.name}' has no column {values.keys() - kind.columns}")
         self.explain(values.get("reason"))
         self.write(kind, node, *map(values.get, kind.columns))
+        for watcher in self._watchers.get(kind, ()):
+            watcher(node, values)
+
+    def watch(self, kind: Kind, watcher: Watcher) -> None:
+        """Shows a part of the world each event of this kind that a protocol records."""
+        self._watchers.setdefault(kind, []).append(watcher)
 
     def explain(self, reason: object) -> None:
         """Keeps the words of a reason, so that the run's folder explains itself."""

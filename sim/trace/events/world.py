@@ -33,6 +33,9 @@ ENERGY = Kind(
 )
 DIED = Kind("died", "The node stopped.", reason=str)
 RESTARTED = Kind("restarted", "The node started again, with its memory cleared.")
+JAMMING = Kind(
+    "jamming", "Steady interference at the node changed to this power, or ended.", rssi_dbm=float
+)
 
 BATTERY_EMPTY = Reason("battery_empty", "its battery ran out")
 FAULT = Reason("fault", "the scenario made it fail")

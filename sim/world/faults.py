@@ -1,0 +1,127 @@
+"""Things that go wrong, as parts of a scenario."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sim.clock import microseconds
+from sim.node import Process
+from sim.settings import Count, InputError, NonNegative, Positive, Share, frozen
+from sim.trace.events.routing import HEAD
+from sim.trace.events.world import JAMMING
+from sim.world.part import Part
+from sim.world.world import World
+
+
+def _fail(world: World, node: int, at_s: float, restart_after_s: float | None) -> Process:
+    yield world.clock.timeout(microseconds(at_s))
+    world.kill(node)
+    if restart_after_s is not None:
+        yield world.clock.timeout(microseconds(restart_after_s))
+        world.restart(node)
+
+
+@frozen
+class Kill(Part):
+    """The given nodes die at `at_s`, and may restart later with their memory cleared."""
+
+    nodes: Sequence[Count]
+    at_s: NonNegative
+    restart_after_s: NonNegative | None = None
+
+    def run(self, world: World) -> None:
+        for node in self.nodes:
+            if node >= len(world.layout.points):
+                raise InputError(f"Kill: there is no node {node}.")
+            world.clock.process(_fail(world, node, self.at_s, self.restart_after_s))
+
+
+@frozen
+class RandomFailures(Part):
+    """A share of the nodes die: all at `at_s`, or each at a random time up to `until_s`.
+
+    `roles` limits the victims, and the share, to the nodes of those roles.
+    """
+
+    share: Share
+    at_s: NonNegative
+    until_s: NonNegative | None = None
+    restart_after_s: NonNegative | None = None
+    roles: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        if self.until_s is not None and self.until_s < self.at_s:
+            raise InputError("RandomFailures: until_s is before at_s.")
+
+    def run(self, world: World) -> None:
+        roles = world.layout.roles
+        exposed = [n for n, role in enumerate(roles) if self.roles is None or role in self.roles]
+        twins = [part for part in world.scenario.all_parts if isinstance(part, RandomFailures)]
+        random = world.streams.arrays("failures", twins.index(self))
+        # Drawn for everyone, so that a larger share adds victims and keeps the first ones.
+        victims = random.permutation(len(exposed)).tolist()
+        times_s = random.uniform(self.at_s, self.until_s or self.at_s, len(exposed)).tolist()
+        for victim in victims[: round(self.share * len(exposed))]:
+            failure = _fail(world, exposed[victim], times_s[victim], self.restart_after_s)
+            world.clock.process(failure)
+
+
+@frozen
+class KillHead(Part):
+    """The head of `cell`, or else a random head, dies at `at_s`. With no head, nobody does."""
+
+    at_s: NonNegative
+    cell: Count | None = None
+    restart_after_s: NonNegative | None = None
+
+    def run(self, world: World) -> Process:
+        heads: dict[int, object] = {}
+
+        def note(node: int | None, columns: dict[str, object]) -> None:
+            if node is not None and columns.get("peer") == node:
+                heads[node] = columns.get("cell")
+            elif node is not None:
+                heads.pop(node, None)
+
+        world.trace.watch(HEAD, note)
+        return self._strike(world, heads)
+
+    def _strike(self, world: World, heads: dict[int, object]) -> Process:
+        yield world.clock.timeout(microseconds(self.at_s))
+        alive = [
+            node
+            for node, cell in sorted(heads.items())
+            if world.nodes[node].alive and self.cell in (None, cell)
+        ]
+        if alive:
+            victim = world.streams.scalars("dead head", world.now_us).choice(alive)
+            yield from _fail(world, victim, 0, self.restart_after_s)
+
+
+@frozen
+class Jam(Part):
+    """Steady interference of `power_dbm` at the nodes that are inside a circle at `from_s`."""
+
+    x: float
+    y: float
+    radius_m: Positive
+    from_s: NonNegative = 0
+    until_s: NonNegative | None = None
+    power_dbm: float = -50
+
+    def __post_init__(self) -> None:
+        if self.until_s is not None and self.until_s <= self.from_s:
+            raise InputError("Jam: until_s is not after from_s.")
+
+    def run(self, world: World) -> Process:
+        yield world.clock.timeout(microseconds(self.from_s))
+        offsets = world.motion.positions(world.now_us)[:, :2] - (self.x, self.y)
+        inside = np.flatnonzero(np.hypot(*offsets.T) <= self.radius_m).tolist()
+        self._switch(world, inside, on=True)
+        if self.until_s is not None:
+            yield world.clock.timeout(microseconds(self.until_s) - world.now_us)
+            self._switch(world, inside, on=False)
+
+    def _switch(self, world: World, nodes: list[int], *, on: bool) -> None:
+        for node in nodes:
+            world.trace.write(JAMMING, node, world.medium.jam(node, self.power_dbm, on=on))

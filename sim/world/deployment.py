@@ -59,6 +59,10 @@ class Uniform(Deployment):
             if count > self.nodes:
                 raise InputError(f"{name}={count} is more than nodes={self.nodes}.")
 
+    @property
+    def bounds(self) -> Bounds:
+        return 0, 0, self.side_m, self.side_m
+
     def place(self, streams: Streams) -> Layout:
         flat = streams.arrays("deployment").uniform(0, self.side_m, (self.nodes, 2))
         special = [role for role, count in self.roles.items() for _ in range(count)]
@@ -66,7 +70,7 @@ class Uniform(Deployment):
             points=np.column_stack([flat, np.zeros(self.nodes)]),
             anchors=np.arange(self.nodes) < self.anchors,
             roles=[SENSOR] * (self.nodes - len(special)) + special[::-1],
-            bounds=(0, 0, self.side_m, self.side_m),
+            bounds=self.bounds,
         )
 
 

@@ -1,0 +1,47 @@
+"""Between degrees on the Earth (WGS 84) and metres east and north on a local map."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Projection:
+    """`crs` is a PROJ string. Ours are azimuthal equidistant: true to 0.01% within 150 km."""
+
+    crs: str
+
+    @classmethod
+    def centred(cls, longitude: float, latitude: float, x_m: float = 0, y_m: float = 0) -> Self:
+        """The map on which this place has the coordinates (`x_m`, `y_m`)."""
+        return cls(
+            f"+proj=aeqd +lon_0={longitude:.9f} +lat_0={latitude:.9f} "
+            f"+x_0={x_m:.4f} +y_0={y_m:.4f} +datum=WGS84 +units=m"
+        )
+
+    @classmethod
+    def around(cls, longitudes: ArrayLike, latitudes: ArrayLike) -> Self:
+        """Centred on the places' mean direction, which the date line does not disturb."""
+        east, north = np.radians(longitudes), np.radians(latitudes)
+        equatorial, polar = np.mean(np.cos(north) * np.exp(1j * east)), np.mean(np.sin(north))
+        return cls.centred(*np.degrees([np.angle(equatorial), np.arctan2(polar, abs(equatorial))]))
+
+    def to_metres(self, longitudes: ArrayLike, latitudes: ArrayLike) -> tuple[Floats, Floats]:
+        return self._apply(longitudes, latitudes, inverse=False)
+
+    def to_degrees(self, x_m: ArrayLike, y_m: ArrayLike) -> tuple[Floats, Floats]:
+        return self._apply(x_m, y_m, inverse=True)
+
+    def _apply(self, a: ArrayLike, b: ArrayLike, *, inverse: bool) -> tuple[Floats, Floats]:
+        import pyproj
+
+        given = np.array([a, b], dtype=float)
+        mapped = np.array(
+            pyproj.Proj(self.crs)(given[0].tolist(), given[1].tolist(), inverse=inverse)
+        )
+        first, second = np.where(np.isnan(given).any(axis=0), np.nan, mapped)
+        return first, second

@@ -1,9 +1,22 @@
 """What nodes believe about their positions."""
 
-from sim.trace.events.kinds import Kind
+from sim.trace.events.kinds import Kind, Reason
 
 ESTIMATE = Kind(
-    "estimate", "The node's new estimate of its own position.", x=float, y=float, sigma_m=float
+    "estimate",
+    "The node's new estimate of its own position; sigma_m is the RMS error that it expects.",
+    x=float,
+    y=float,
+    sigma_m=float,
 )
 PROMOTED = Kind("promoted", "The node became a reference for others.")
 UNLOCALIZED = Kind("unlocalized", "The node has no position, for this reason.", reason=str)
+BOUND = Kind(
+    "bound",
+    "The Cramér-Rao bound on the node's RMS error, from the true links. No node knows it.",
+    sigma_m=float,
+)
+
+NO_REFERENCES = Reason("no_references", "it heard of no node with a position")
+TOO_FEW_REFERENCES = Reason("too_few_references", "it heard of fewer than three references")
+AMBIGUOUS = Reason("ambiguous", "its references lie on a line, so a mirror point fits as well")

@@ -1,0 +1,60 @@
+"""The one objective that every swarm minimizes: a weighted sum of squared range residuals.
+
+A problem is a float32 table with a row for each reference, in coordinates centred on the search.
+Candidates are the columns of a `pack`, whose rows are x, y and cost, so that the processor scores
+many at once.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from sim.kernels import kernel
+
+Array = Any
+# Kernels pass np.bool_, because numba compiles a callee anew for each literal.
+Flag = bool | np.bool_
+f32 = np.float32
+
+# A term's columns. LIFT is added to the squared distance: a height, or the blur of an uncertain
+# reference. A residual counts up to CEILING, so 0 makes a term say only "not nearer than RANGE".
+X, Y, LIFT, RANGE, WEIGHT, CEILING = range(6)
+TERM_COLUMNS = 6
+COST = 2
+UNBOUNDED = 1e30
+
+_ROOT_HALF_BITS = 0x3F3504F3
+
+
+@kernel(fastmath=True, _nrt=False, forceinline=True)
+def fast_log(value: Any) -> Any:
+    """The natural logarithm of a positive float32 to 2e-6, in a form that compilers vectorize."""
+    bits = f32(value).view(np.int32)
+    exponent = np.int32(bits - _ROOT_HALF_BITS) >> 23
+    mantissa = np.int32(bits - (exponent << 23)).view(np.float32)
+    s = (mantissa - f32(1)) / (mantissa + f32(1))
+    series = f32(2) + s * s * (f32(2 / 3) + s * s * f32(2 / 5))
+    return f32(np.int32(exponent)) * f32(math.log(2)) + s * series
+
+
+@kernel(fastmath=True, _nrt=False)
+def evaluate(terms: Array, decibels: Flag, pack: Array) -> None:
+    """Scores each candidate. Residuals are d − range, or with `decibels` ln(d / range)."""
+    xs, ys, costs = pack[X], pack[Y], pack[COST]
+    for i in range(len(costs)):
+        costs[i] = 0
+    for row in range(len(terms)):
+        x, y, lift = terms[row, X], terms[row, Y], terms[row, LIFT]
+        range_m, weight, ceiling = terms[row, RANGE], terms[row, WEIGHT], terms[row, CEILING]
+        if decibels:
+            scale = f32(1) / (range_m * range_m)
+            for i in range(len(costs)):
+                dx, dy = xs[i] - x, ys[i] - y
+                residual = min(f32(0.5) * fast_log((dx * dx + dy * dy + lift) * scale), ceiling)
+                costs[i] += weight * residual * residual
+        else:
+            for i in range(len(costs)):
+                dx, dy = xs[i] - x, ys[i] - y
+                residual = min(np.sqrt(dx * dx + dy * dy + lift) - range_m, ceiling)
+                costs[i] += weight * residual * residual

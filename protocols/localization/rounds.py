@@ -1,0 +1,129 @@
+"""The pacing that the bundled localizers share: act once a round, and fall silent when done."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar, TypeVar
+
+from protocols.localization.localizer import Estimate, Localizer
+from protocols.localization.ranging import PathLoss
+from protocols.mac.csma import Mac
+from sim.frames import Message
+from sim.node import Handler, Process
+from sim.settings import NonNegative, Positive, settings
+from sim.trace.events.kinds import Reason
+from sim.trace.events.localization import NO_REFERENCES, UNLOCALIZED
+
+M = TypeVar("M", bound=Message)
+
+PURPOSE = "localization"
+# A round has room for so many broadcasts, so that few collide among dozens of neighbours.
+SLOTS = 500
+ASKS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Ask(Message):
+    """A restarted node asks its neighbours to say again what they know."""
+
+    purpose = PURPOSE
+    size_bytes = 1
+
+
+@settings
+class RoundLocalizer(Localizer):
+    """Rounds are each node's own, of jittered length; no node waits for another.
+
+    Args:
+        path_loss: What the nodes were told of the site.
+        promote: Whether nodes without GPS speak too. If not, each relies on anchors alone.
+        refresh_s: For nodes that move: how long a measurement is used before it is made anew.
+        round_s: By default, 500 times the air that one of the method's broadcasts takes.
+        range_noise_m: σ of a Gaussian error that a node adds to its distance from each neighbour,
+            drawn once a link: the noise model of Rajakumar et al. 2017.
+    """
+
+    usual_bytes: ClassVar[int]
+
+    path_loss: PathLoss
+    _: KW_ONLY
+    promote: bool = True
+    refresh_s: Positive | None = None
+    round_s: Positive | None = None
+    range_noise_m: NonNegative = 0
+
+    def setup(self) -> None:
+        super().setup()
+        self.speaks = self.promote or self.node.is_anchor
+        self.period_s = self.round_s or SLOTS * self._broadcast_s()
+        self._awake = False
+        self._complaint: Reason | None = None
+        self.complain(NO_REFERENCES)
+        self.node.on(Ask, self._answer)
+        self.begin()
+
+    def run(self) -> Process:
+        if self.node.restarted and not self.node.is_anchor:
+            for _ in range(ASKS):
+                yield self.node.wait(self.period_s * self.random.uniform(0.5, 1.5))
+                self.node.send(Ask())
+
+    def begin(self) -> None:
+        """Starts from nothing but the GPS fix, if there is one."""
+        raise NotImplementedError
+
+    def act(self) -> bool:
+        """One round's work. Returns whether there is more to do."""
+        raise NotImplementedError
+
+    def repeat(self) -> None:
+        """Plans to say again what a restarted neighbour has missed."""
+        raise NotImplementedError
+
+    def begin_each_refresh(self) -> None:
+        """Starts anew at each multiple of `refresh_s`, by a clock that all nodes share."""
+        if self.refresh_s:
+            first_s = self.refresh_s - self.node.now % self.refresh_s
+            self.node.every(self.refresh_s, self.begin, first_s=first_s)
+
+    def wake(self) -> None:
+        """Makes sure that `act` is called within a round."""
+        if not self._awake:
+            self._awake = True
+            self.node.after(self.period_s * self.random.random(), self._round)
+
+    def listen(self, message_type: type[M], handler: Handler[M]) -> None:
+        """`node.on` for messages whose RSSI is used for ranging."""
+        errors_m: dict[int, float] = {}
+
+        def noisy(message: M, sender: int, rssi_dbm: int) -> None:
+            if sender not in errors_m:
+                errors_m[sender] = self.random.gauss(0, self.range_noise_m)
+            distance_m = abs(self.path_loss.distance_m(rssi_dbm) + errors_m[sender])
+            handler(message, sender, float(self.path_loss.rssi_dbm(distance_m)))  # type: ignore[arg-type]
+
+        self.node.on(message_type, noisy if self.range_noise_m else handler)
+
+    def complain(self, reason: Reason) -> None:
+        """Records why the node has no position. One that it had before is kept."""
+        if self.estimate is None and reason is not self._complaint:
+            self._complaint = reason
+            self.node.record(UNLOCALIZED, reason=reason)
+
+    def _round(self) -> None:
+        fix = self.node.gps
+        if fix and self.estimate and fix != self.estimate[:2]:
+            self.believe(Estimate(*fix, 0.0))
+        self._awake = self.act()
+        if self._awake:
+            self.node.after(self.period_s * self.random.uniform(0.5, 1.5), self._round)
+
+    def _answer(self, ask: Ask, sender: int, rssi_dbm: int) -> None:
+        if self.speaks and self.estimate:
+            self.repeat()
+            self.wake()
+
+    def _broadcast_s(self) -> float:
+        profile = self.node.radio.profile
+        frame_bytes = min(self.usual_bytes + profile.mac_bytes, profile.max_frame_bytes)
+        return max(
+            profile.airtime_us(frame_bytes) / 1e6, getattr(self.node.find(Mac), "period_s", 0)
+        )

@@ -1,0 +1,62 @@
+"""Nodes that move."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from sim.clock import US_PER_S, microseconds
+from sim.node import Process
+from sim.settings import NonNegative, Share, frozen
+from sim.streams import Streams
+from sim.world.deployment import Layout
+from sim.world.part import Part
+
+if TYPE_CHECKING:
+    from sim.world.world import World
+
+Speed = Annotated[float, Field(gt=0, le=1000)]
+
+
+@frozen
+class RandomWaypoint(Part):
+    """Nodes walk straight to a random point of the field, pause, and walk on.
+
+    After Johnson and Maltz 1996, at one speed, so that the mean speed does not decay. Anchors stay
+    put, and a node that dies ends its leg and then rests.
+
+    Args:
+        share: The share of the other nodes that move.
+        roles: Only nodes of these roles move; by default any.
+    """
+
+    share: Share = 1
+    speed_m_s: Speed = 1
+    pause_s: NonNegative = 0
+    roles: Sequence[str] | None = None
+
+    def top_speeds(self, layout: Layout, streams: Streams) -> NDArray[np.float64]:
+        free = ~layout.anchors
+        if self.roles is not None:
+            free &= np.isin(layout.roles, self.roles)
+        movers = streams.arrays("movers").permutation(np.flatnonzero(free))
+        speeds = np.zeros(len(free))
+        speeds[movers[: round(self.share * len(movers))]] = self.speed_m_s
+        return speeds
+
+    def run(self, world: "World") -> None:
+        for node in np.flatnonzero(self.top_speeds(world.layout, world.streams)).tolist():
+            world.clock.process(self._wander(world, node))
+
+    def _wander(self, world: "World", node: int) -> Process:
+        west, south, east, north = world.layout.bounds
+        draw = world.streams.scalars("waypoints", node).uniform
+        while True:
+            trip_us = 0
+            if world.nodes[node].alive:
+                trip_us = world.motion.move(
+                    node, draw(west, east), draw(south, north), self.speed_m_s
+                )
+            yield world.clock.timeout(trip_us + microseconds(self.pause_s) or US_PER_S)

@@ -6,15 +6,15 @@ first, so a radio is free for a frame that starts as another ends, and the run s
 
 import math
 from collections.abc import Callable
-from typing import Any
+from heapq import heappop, heappush
+from typing import Any, Protocol
 
 import simpy
-from simpy.core import StopSimulation
-from simpy.events import NORMAL, URGENT, EventPriority
+from simpy.events import NORMAL, URGENT
 
 US_PER_S = 1_000_000
 FIRST = URGENT
-LAST = EventPriority(NORMAL + 1)
+LAST = NORMAL + 1
 
 
 def microseconds(seconds: float) -> int:
@@ -23,36 +23,57 @@ def microseconds(seconds: float) -> int:
     return round(seconds * US_PER_S)
 
 
+class Owner(Protocol):
+    alive: bool
+
+
 class Clock(simpy.Environment):
-    _now: int
+    """A SimPy environment whose queue also takes plain calls, at a third of an event's cost."""
+
+    _queue: list[Any]
+    alive = True
+
+    def __init__(self) -> None:
+        self.now_us = 0
+        super().__init__(0)
 
     @property
-    def now_us(self) -> int:
-        return self._now
+    def _now(self) -> int:
+        return self.now_us
+
+    @_now.setter
+    def _now(self, now_us: Any) -> None:
+        self.now_us = now_us
 
     def call(
-        self, delay_us: int, action: Callable[[Any], object], priority: EventPriority = NORMAL
-    ) -> simpy.Event:
-        """Calls `action` with the returned event, which processes may also wait for."""
-        alarm = _Alarm(self, action)
-        self.schedule(alarm, priority, delay_us)
-        return alarm
+        self, delay_us: int, action: Callable[[], object], owner: Owner, priority: int = NORMAL
+    ) -> None:
+        """Calls `action` later, if its owner is alive then."""
+        heappush(self._queue, (self.now_us + delay_us, priority, next(self._eid), action, owner))
 
     def advance(self, until_us: int) -> None:
         """Runs every event up to and including `until_us`."""
-        self.run(self.call(until_us - self._now, lambda _: None, LAST))
+        self.call(until_us - self.now_us, _stop, self, LAST)
+        queue = self._queue
+        try:
+            while True:
+                if len(queue[0]) == 4:
+                    self.step()
+                else:
+                    self.now_us, _, _, action, owner = heappop(queue)
+                    if owner.alive:
+                        action()
+        except _Stop:
+            return
 
     def stop(self) -> None:
         """Makes `advance` return after the events of this instant."""
-        self.call(0, StopSimulation.callback, LAST)
+        self.call(0, _stop, self, LAST)
 
 
-class _Alarm(simpy.Event):
-    """A timeout that, unlike SimPy's, can be scheduled at any priority."""
+class _Stop(Exception):
+    pass
 
-    _ok = True
-    _value = None
 
-    def __init__(self, env: Clock, action: Callable[[Any], Any]) -> None:
-        self.env = env
-        self.callbacks = [action]
+def _stop() -> None:
+    raise _Stop

@@ -18,6 +18,7 @@ from motefield.running import run
 from motefield.scripts import choose
 from protocols.localization.localizer import Estimate, Localizer
 from protocols.mac.csma import Csma, Mac
+from protocols.mac.lpl import Lpl
 from protocols.neighbours import Beacons
 from protocols.routing.recurrent import Routes, solve_routes
 from protocols.routing.router import Direct, Router
@@ -78,6 +79,7 @@ __all__ = [
     "LinkTable",
     "Localizer",
     "LogDistance",
+    "Lpl",
     "Mac",
     "Message",
     "Node",

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import simpy
 
-from sim.clock import US_PER_S, microseconds
+from sim.clock import US_PER_S, Clock, microseconds
 from sim.frames import BROADCAST, Message, Outcome
 from sim.node.devices import Flight, Packets, Stimulus
 from sim.node.protocol import Protocol
+from sim.radio.medium import ignore
 from sim.settings import InputError
 from sim.trace.events.kinds import Kind
 
@@ -26,30 +27,46 @@ Submit = Callable[[Message, int, Callable[[Outcome], None] | None], None]
 
 
 class Timer:
-    """A call that is yet to come. It never comes on a dead node."""
+    """A call that is yet to come, once or again and again. It never comes on a dead node."""
 
-    __slots__ = ("_action", "_node", "pending")
+    __slots__ = ("_action", "_clock", "_due_us", "_node", "_period_us", "pending")
 
-    def __init__(self, node: "Node", action: Callable[[], object]) -> None:
+    def __init__(
+        self,
+        clock: Clock,
+        node: "Node",
+        action: Callable[[], object],
+        delay_us: int,
+        period_us: float,
+    ) -> None:
         self.pending = True
+        self._clock = clock
         self._node = node
         self._action = action
+        self._period_us = period_us
+        self._due_us: float = clock.now_us + delay_us
+        clock.call(delay_us, self._fire, node)
 
     def cancel(self) -> None:
         self.pending = False
 
-    def __call__(self, _: simpy.Event) -> None:
-        if self.pending and self._node.alive:
+    def _fire(self) -> None:
+        if not self.pending:
+            return
+        if self._period_us:
+            self._due_us += self._period_us
+            self._clock.call(int(self._due_us + 0.5) - self._clock.now_us, self._fire, self._node)
+        else:
             self.pending = False
-            self._action()
+        self._action()
 
 
 class Node:
     """One node from a boot until its death. Times are in seconds unless named `_us`."""
 
     __slots__ = (
-        *("_boots", "_clock", "_processes", "_sensing", "_submit", "_world", "alive"),
-        *("handlers", "id", "is_anchor", "packets", "protocols", "radio", "role"),
+        *("_boots", "_clock", "_handlers", "_processes", "_sensing", "_submit", "_world", "alive"),
+        *("id", "is_anchor", "packets", "protocols", "radio", "role"),
     )
 
     def __init__(self, world: "World", node: int, boots: int) -> None:
@@ -60,7 +77,7 @@ class Node:
         self.radio = world.radios[node]
         self.packets = Packets(node, world.ledger)
         self.protocols: list[Protocol] = []
-        self.handlers: dict[type[Message], list[Handler[Any]]] = {}
+        self._handlers = world.medium.handlers
         self._world = world
         self._clock = world.clock
         self._boots = boots
@@ -92,9 +109,13 @@ class Node:
         return simpy.Event(self._clock)
 
     def after(self, seconds: float, action: Callable[[], object]) -> Timer:
-        timer = Timer(self, action)
-        self._clock.call(microseconds(seconds), timer)
-        return timer
+        return Timer(self._clock, self, action, microseconds(seconds), 0)
+
+    def after_us(self, delay_us: int, action: Callable[[], object]) -> None:
+        """The cheapest timer: it cannot be cancelled."""
+        if type(delay_us) is not int or delay_us < 0:
+            raise ValueError(f"after_us takes whole microseconds from 0 up, not {delay_us!r}")
+        self._clock.call(delay_us, action, self)
 
     def every(
         self, period_s: float, action: Callable[[], object], *, first_s: float | None = None
@@ -103,19 +124,7 @@ class Node:
         if microseconds(period_s) < 1:
             raise ValueError(f"A period must be at least 1 µs, but is {period_s} s")
         delay_us = microseconds(period_s if first_s is None else first_s)
-        first_us, firings = self._clock.now_us + delay_us, 0
-
-        def fire() -> None:
-            nonlocal firings
-            firings += 1
-            timer.pending = True
-            due_us = first_us + round(firings * period_s * US_PER_S)
-            self._clock.call(due_us - self._clock.now_us, timer)
-            action()
-
-        timer = Timer(self, fire)
-        self._clock.call(delay_us, timer)
-        return timer
+        return Timer(self._clock, self, action, delay_us, period_s * US_PER_S)
 
     def start(self, process: Process) -> simpy.Event:
         """Runs a generator as a SimPy process, which ends when the node dies."""
@@ -132,7 +141,13 @@ class Node:
 
     def on(self, message_type: type[M], handler: Handler[M]) -> None:
         """Calls `handler(message, sender, rssi_dbm)` for each message of exactly this type."""
-        self.handlers.setdefault(message_type, []).append(handler)
+        earlier = self._handlers[message_type][self.id]
+
+        def both(message: M, sender: int, rssi_dbm: int) -> None:
+            earlier(message, sender, rssi_dbm)
+            handler(message, sender, rssi_dbm)
+
+        self._handlers[message_type][self.id] = handler if earlier is ignore else both
 
     def send(
         self, message: Message, to: int = BROADCAST, done: Callable[[Outcome], None] | None = None
@@ -156,10 +171,14 @@ class Node:
         return (items[start : start + room] for start in range(0, len(items), room))
 
     def attach_mac(self, submit: Submit) -> None:
-        """For a MAC: `send` will call `submit`, and the MAC is to call `handlers`."""
+        """For a MAC: `send` will call `submit`, and the MAC is to `dispatch` what arrives."""
         if self._submit is not _no_mac:
             raise InputError("A stack can hold only one MAC.")
         self._submit = submit
+
+    def dispatch(self, message: Message, sender: int, rssi_dbm: int) -> None:
+        """For a MAC: passes a message up to this node's handlers."""
+        self._handlers[type(message)][self.id](message, sender, rssi_dbm)
 
     # Devices
 
@@ -224,6 +243,8 @@ class Node:
     def halt(self) -> None:
         for process in self._processes.values():
             process.close()
+        for handlers in self._handlers.values():
+            handlers[self.id] = ignore
         self.alive = False
         self.radio.power_off()
 

@@ -6,18 +6,19 @@ from collections.abc import Callable
 from sim.clock import Clock
 from sim.radio.profiles import RadioProfile
 
-LISTEN, TRANSMIT, SLEEP, SAMPLE, OFF = range(5)
-
 
 class EnergyMeter:
-    """One radio's account. SAMPLE is sleep with brief checks, which take the share `duty` of it.
+    """One radio's account.
 
-    `woken_us` tells how long the medium has kept the sampling radio awake for frames.
+    While powered, the radio is awake for the share `duty` of the time: 1 when it listens, 0 when
+    it sleeps, and a little when it samples. `woken_us` tells how long frames have kept a sampling
+    radio awake on top of that. Transmitting is a part of being awake, which the radio books in
+    `transmit_us` at a frame's end; `sending_from_us` is the start of the frame under way.
     """
 
     __slots__ = (
-        *("_alarm_us", "_clock", "_on_empty", "_profile", "_since_us", "_spent_us", "_woken_us"),
-        *("capacity_j", "duty", "state"),
+        *("_alarm_us", "_awake_us", "_clock", "_duty", "_guarded", "_on_empty", "_powered_us"),
+        *("_profile", "_since_us", "_woken_us", "capacity_j", "sending_from_us", "transmit_us"),
     )
 
     def __init__(
@@ -29,46 +30,47 @@ class EnergyMeter:
         on_empty: Callable[[], None],
     ) -> None:
         self.capacity_j = capacity_j
-        self.state = OFF
-        self.duty = 0.0
+        self.transmit_us = 0
+        self.sending_from_us = math.inf
         self._clock = clock
         self._profile = profile
         self._woken_us = woken_us
         self._on_empty = on_empty
-        self._spent_us = [0.0] * 5
-        self._since_us = 0
+        self._duty: float | None = None
+        self._since_us = self._powered_us = 0
+        self._awake_us = 0.0
         self._alarm_us = math.inf
+        self._guarded = capacity_j is None
 
-    def switch(self, state: int) -> None:
-        now_us, spent_us = self._clock.now_us, self._spent_us
-        if self.state == SAMPLE:
-            spent_us[LISTEN] += self.duty * (now_us - self._since_us)
-            spent_us[SLEEP] += (1 - self.duty) * (now_us - self._since_us)
-        else:
-            spent_us[self.state] += now_us - self._since_us
-        self.state, self._since_us = state, now_us
-        if self.capacity_j is not None and state != OFF:
+    def switch(self, duty: float | None) -> None:
+        """Sets the share of time awake from now on, or None for a radio that is off."""
+        now_us = self._clock.now_us
+        if self._duty is not None:
+            self._powered_us += now_us - self._since_us
+            self._awake_us += self._duty * (now_us - self._since_us)
+        self._duty, self._since_us = duty, now_us
+        if not self._guarded:
             self._watch()
 
     def times_us(self) -> tuple[float, float, float]:
         """The time spent listening, transmitting and asleep."""
-        listen, transmit, sleep, sample, _ = (
-            self._clock.now_us - self._since_us if state == self.state else 0.0
-            for state in range(5)
-        )
-        listen += self._spent_us[LISTEN] + self.duty * sample
-        sleep += self._spent_us[SLEEP] + (1 - self.duty) * sample
-        woken = min(self._woken_us(), sleep)
-        return listen + woken, transmit + self._spent_us[TRANSMIT], sleep - woken
+        now_us = self._clock.now_us
+        open_us = 0 if self._duty is None else now_us - self._since_us
+        powered_us = self._powered_us + open_us
+        awake_us = min(self._awake_us + (self._duty or 0) * open_us + self._woken_us(), powered_us)
+        transmit_us = self.transmit_us + max(now_us - self.sending_from_us, 0)
+        return awake_us - transmit_us, transmit_us, powered_us - awake_us
 
     def energies_j(self) -> tuple[float, float, float]:
         """The energy spent listening, transmitting and asleep: never more than there was."""
-        listen, transmit, sleep = (
-            time_us * self._joules_per_us(state) for state, time_us in enumerate(self.times_us())
-        )
-        total = listen + transmit + sleep
-        share = 1.0 if self.capacity_j is None or not total else min(1.0, self.capacity_j / total)
-        return listen * share, transmit * share, sleep * share
+        radio = self._profile
+        listen_us, transmit_us, sleep_us = self.times_us()
+        charges = radio.listen_ma * listen_us, radio.transmit_ma * transmit_us
+        listen, transmit, sleep = *charges, radio.sleep_ma * sleep_us
+        joules = radio.volts * 1e-9
+        if self.capacity_j is not None and (listen + transmit + sleep) * joules > self.capacity_j:
+            joules = self.capacity_j / (listen + transmit + sleep)
+        return listen * joules, transmit * joules, sleep * joules
 
     def remaining_j(self) -> float:
         if self.capacity_j is None:
@@ -76,31 +78,29 @@ class EnergyMeter:
         remaining = self.capacity_j - sum(self.energies_j())
         return remaining if remaining > self.capacity_j * 1e-12 else 0.0
 
-    def _joules_per_us(self, state: int) -> float:
-        radio = self._profile
-        sample_ma = self.duty * radio.listen_ma + (1 - self.duty) * radio.sleep_ma
-        milliamps = (radio.listen_ma, radio.transmit_ma, radio.sleep_ma, sample_ma, 0.0)[state]
-        return milliamps * radio.volts * 1e-9
-
     def _watch(self) -> None:
-        """Keeps one alarm set, no later than the battery can run out in the present state."""
-        rate = self._joules_per_us(self.state)
-        if not rate:
-            return
-        left_us = self.remaining_j() / rate
-        if self.state == SAMPLE:
-            left_us /= 8  # frames wake a sampling radio without telling this meter
-        if self._clock.now_us + math.ceil(left_us) < self._alarm_us:
-            # Early, so that most later changes of state need no new alarm.
-            delay_us = math.ceil(left_us / 2)
-            self._alarm_us = self._clock.now_us + delay_us
-            self._clock.call(delay_us, self._check)
+        """Sets an alarm for the earliest time at which the battery can run out.
 
-    def _check(self, _: object) -> None:
-        if self._clock.now_us != self._alarm_us:
+        An awake radio is guarded: its alarm holds whatever it does, so frames need no new one.
+        """
+        radio, duty = self._profile, self._duty
+        if duty is None:
             return
-        self._alarm_us = math.inf
-        if self.state != OFF and not self.remaining_j():
-            self._on_empty()
-        else:
-            self._watch()
+        self._guarded = duty == 1
+        if self._guarded:
+            milliamps = max(radio.listen_ma, radio.transmit_ma, radio.sleep_ma)
+        else:  # with a margin for the frames that wake a sampling radio
+            milliamps = radio.sleep_ma + 8 * duty * radio.listen_ma
+        if milliamps:
+            left_us = math.ceil(self.remaining_j() / (milliamps * radio.volts * 1e-9))
+            if self._clock.now_us + left_us < self._alarm_us:
+                self._alarm_us = self._clock.now_us + left_us
+                self._clock.call(left_us, self._check, self._clock)
+
+    def _check(self) -> None:
+        if self._clock.now_us == self._alarm_us:
+            self._alarm_us, self._guarded = math.inf, False
+            if self._duty is not None and not self.remaining_j():
+                self._on_empty()
+            else:
+                self._watch()

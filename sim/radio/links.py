@@ -21,7 +21,7 @@ from sim.radio.propagation import (
     MOVING,
     NEAREST_M,
     Records,
-    mean_snrs,
+    mean_snrs_db,
 )
 from sim.settings import InputError
 from sim.streams import Streams
@@ -66,7 +66,7 @@ class Links:
         """Each fixed link's (sender, receiver) and mean power in dBm: truth, for yardsticks."""
         senders = np.repeat(np.arange(len(self._motion)), np.diff(self.starts))
         fixed = self.records["snr"] != MOVING
-        rssi_dbm = self._radio.noise_dbm + 10 * np.log10(self.records["snr"][fixed].astype(float))
+        rssi_dbm = self._radio.noise_dbm + self.records["snr_db"][fixed].astype(float)
         return np.column_stack([senders, self.records["receiver"]])[fixed], rssi_dbm
 
     def _describe_channel(self, streams: Streams) -> None:
@@ -80,7 +80,8 @@ class Links:
                 record[name] = getattr(channel, name)
         quantile = NormalDist().inv_cdf
         levels = np.array([quantile((i + 0.5) / FADING_LEVELS) for i in range(FADING_LEVELS)])
-        record["fading"] = 10 ** (channel.fading_db * levels / 10)
+        record["fades_db"] = channel.fading_db * levels
+        record["fades"] = 10 ** (record["fades_db"] / 10)
         if not isinstance(channel, LinkTable):
             distance_m = NEAREST_M * 10 ** (np.arange(LOSS_STEPS + 1) / LOSS_STEPS_PER_DECADE)
             snr_db = radio.power_dbm - channel.loss_db(distance_m, radio) - radio.noise_dbm
@@ -121,11 +122,11 @@ class Links:
             yield pairs[(pairs[:, 0] != pairs[:, 1]) & (np.diff(ordered, prepend=-1) > 0)]
 
     def _realized(self, pairs: Pairs, now_us: int) -> tuple[Pairs, Records]:
-        snr = np.empty(len(pairs))
-        mean_snrs(self.channel, self._motion.legs, pairs, now_us, snr)
+        snr_db = np.empty(len(pairs))
+        mean_snrs_db(self.channel, self._motion.legs, pairs, now_us, snr_db)
         moving = self._motion.top_speeds[pairs].any(axis=1)
-        kept = moving | (snr >= 10 ** (self._radio.cutoff_db / 10))
-        return pairs[kept, 0], _links(pairs[kept, 1], np.where(moving, MOVING, snr)[kept], -1.0)
+        kept = moving | (snr_db >= self._radio.cutoff_db)
+        return _links(pairs[kept], np.where(moving, np.nan, snr_db)[kept], -1.0)
 
     def _listed(self, table: LinkTable) -> tuple[Pairs, Records]:
         rows = np.array(table.links, dtype=float).reshape(-1, 4)
@@ -135,14 +136,17 @@ class Links:
             raise InputError(f"LinkTable: nodes are numbered from 0 to {len(self._motion) - 1}.")
         if (pairs[:, 0] == pairs[:, 1]).any() or len(np.unique(pairs, axis=0)) < len(pairs):
             raise InputError("LinkTable: a link is listed twice, or joins a node to itself.")
-        snr = 10 ** ((rows[:, 2] - self._radio.noise_dbm) / 10)
-        return pairs[:, 0], _links(pairs[:, 1], snr, np.nan_to_num(rows[:, 3], nan=-1))
+        return _links(pairs, rows[:, 2] - self._radio.noise_dbm, np.nan_to_num(rows[:, 3], nan=-1))
 
 
-def _links(receivers: Pairs, snr: Floats, delivery: Floats | float) -> Records:
-    links: Records = np.empty(len(receivers), LINK)
-    links["receiver"] = receivers
-    links["snr"] = snr
+def _links(pairs: Pairs, snr_db: Floats, delivery: Floats | float) -> tuple[Pairs, Records]:
+    """Senders and their links. An SNR of NaN marks a link with a moving end."""
+    links: Records = np.empty(len(pairs), LINK)
+    links["receiver"] = pairs[:, 1]
+    links["snr_db"] = snr_db
+    links["snr"] = np.nan_to_num(10 ** (snr_db / 10), nan=MOVING)
     links["fade"] = np.nan
     links["delivery"] = delivery
-    return links
+    # Each sender's links by strength, which makes the kernels' branches predictable.
+    order = np.argsort(pairs[:, 0] * 1000 + np.nan_to_num(snr_db).clip(-400, 400), kind="stable")
+    return pairs[order, 0], links[order]

@@ -1,45 +1,35 @@
 """The one shared medium: it carries frames to receivers, and records their fate."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from sim.clock import Clock
-from sim.frames import BROADCAST, Frame
+from sim.frames import BROADCAST, Frame, Message
 from sim.kernels import bind
 from sim.radio import reception
+from sim.radio.frame_log import FrameLog
 from sim.radio.links import Links
 from sim.radio.profiles import RadioProfile
 from sim.radio.propagation import Records
-from sim.radio.reception import NONE
+from sim.radio.reception import NEVER, NONE
 from sim.streams import Streams
-from sim.trace.events import radio as events
-from sim.trace.writer import TraceWriter
+from sim.trace.writer import EVENTS_PER_PART, TraceWriter
 from sim.world.motion import Motion
 
 Receiver = Callable[[Frame, int], None]
 
-_REASONS = {
-    reception.RECEIVED: None,
-    reception.WEAK: events.TOO_WEAK,
-    reception.COLLIDED: events.COLLISION,
-    reception.BUSY: events.RECEIVER_BUSY,
-    reception.SENDING: events.RECEIVER_SENDING,
-    reception.SLEPT: events.RECEIVER_ASLEEP,
-    reception.LIFELESS: events.RECEIVER_DEAD,
-    reception.CUT_SHORT: events.SENDER_DIED,
-    reception.JAMMED: events.JAMMED,
-}
-_NO_ADDRESSEE = (None, None, None, None)
-_OUT_OF_REACH = (events.TOO_WEAK, None, None, None)
 
-
-def ignore(frame: Frame, rssi_dbm: int) -> None:
-    """The receiver of a radio that no MAC listens to."""
+def ignore(*_: object) -> None:
+    """The receiver or handler of a node that has none."""
 
 
 class Medium:
+    """`handlers[message_type][node]` is what a node's protocols do with a message."""
+
     def __init__(
         self,
         clock: Clock,
@@ -49,73 +39,73 @@ class Medium:
         links: Links,
         motion: Motion,
     ) -> None:
+        nodes = len(motion)
         self.profile = profile
         self.links = links
-        self.receivers: list[Receiver] = [ignore] * len(motion)
-        self.overhearing: set[int] = set()
-        self.radios: Records = np.zeros(len(motion), reception.RADIO)
+        sizes = range(1, profile.max_frame_bytes + 1)
+        self.airtimes_us = {size: profile.airtime_us(size) for size in sizes}
+        self.handlers: dict[type[Message], list[Callable[[Any, int, int], None]]]
+        self.handlers = defaultdict(lambda: [ignore] * nodes)
+        self.radios: Records = np.zeros(nodes, reception.RADIO)
         for name in ("incoming", "locked", "outgoing"):
             self.radios[name] = NONE
-        self.radios["loud_us"] = self.radios["deaf_until_us"] = -(2**62)
+        self.radios["loud_us"] = self.radios["deaf_until_us"] = NEVER
         self._clock = clock
         self._trace = trace
         self._legs = motion.legs
+        self._receivers: list[Receiver] = [ignore] * nodes
+        self._taking_broadcasts: set[int] = set()
         self._jammers: dict[int, list[float]] = {}
         self._air = _air(profile, streams, trace.every_receiver)
+        self._log = FrameLog(trace, self._air, nodes)
         self._signals: Records = np.zeros(0, reception.SIGNAL)
-        self._decoded = np.zeros(2 * len(motion), np.int64)
-        self._fates = np.zeros((len(motion), 5), np.int64)
+        self._decoded = decoded = np.zeros((2, nodes), np.int64)
+        self._decoders, self._rssis_dbm = decoded[0].data, decoded[1].data
         self._grow()
 
-    def begin(self, sender: int, frame_us: int, copies: int, power_scale: float) -> None:
-        now_us = self._clock.now_us
-        if now_us > self.links.stale_us:
-            self.links.rebuild(now_us)
+    def connect(self, node: int, receiver: Receiver, *, broadcasts: bool, overhear: bool) -> None:
+        self._receivers[node] = receiver
+        self.radios["overhears"][node] = overhear
+        (self._taking_broadcasts.add if broadcasts else self._taking_broadcasts.discard)(node)
+
+    def make_ready(self) -> None:
+        """Mends what `begin` refused for: stale links, or too few signals in the pool."""
+        if self._clock.now_us > self.links.stale_us:
+            self.links.rebuild(self._clock.now_us)
             self._bind()
-        while not self._begin(sender, now_us, frame_us, copies, power_scale):
+        else:
             self._grow()
 
-    def end(self, frame: Frame, airtime_us: int, *, whole: bool = True) -> None:
+    def end(self, frame: Frame, airtime_us: int, whole: bool) -> None:
         """Records the frame, then hands it to those who decoded it and care."""
-        sender, addressee, message = frame.source, frame.destination, frame.message
-        receptions, reports = self._end(sender, addressee, self._clock.now_us, whole)
-        fates = {}
-        if reports:
-            for node, fate, rssi_dbm, sinr, interferer in self._fates[:reports].tolist():
-                culprit = None if interferer == NONE else interferer
-                fates[node] = (_REASONS[fate], rssi_dbm, sinr / 100, culprit)
+        sender, message, trace, labels = frame.source, frame.message, self._trace, self._log.labels
         packet = message.carried()
-        packet_id = packet.id if packet else None
-        unicast = addressee != BROADCAST
-        outcome = fates.get(addressee, _OUT_OF_REACH) if unicast else _NO_ADDRESSEE
-        self._trace.write(
-            events.SENT,
+        count, trace.unwritten = self._end(
+            self._clock.now_us,
+            trace.unwritten,
+            whole,
             sender,
-            packet_id,
-            addressee if unicast else None,
-            type(message).__name__,
-            message.purpose,
+            frame.destination,
+            packet.id if packet else NONE,
+            labels.setdefault(type(message), len(labels)),
             frame.size_bytes,
             airtime_us,
             frame.sequence,
             frame.attempt,
-            receptions,
-            *outcome,
         )
-        if self._trace.every_receiver:
-            for node, fate in fates.items():
-                self._trace.write(events.HEARD, node, packet_id, sender, *fate)
-
-        receivers = self.receivers
-        if unicast and not self.overhearing:
-            if outcome[0] is None:
-                receivers[addressee](frame, fates[addressee][1])
+        if trace.unwritten >= EVENTS_PER_PART:
+            trace.flush()
+        decoded = zip(self._decoders[:count], self._rssis_dbm)  # noqa: B905
+        if frame.destination != BROADCAST:
+            for node, rssi_dbm in decoded:
+                self._receivers[node](frame, rssi_dbm)
             return
-        decoded = iter(self._decoded[: 2 * receptions].tolist())
-        for node in decoded:
-            rssi_dbm = next(decoded)
-            if not unicast or node == addressee or node in self.overhearing:
-                receivers[node](frame, rssi_dbm)
+        handlers, raw = self.handlers[type(message)], self._taking_broadcasts
+        for node, rssi_dbm in decoded:
+            if raw and node in raw:
+                self._receivers[node](frame, rssi_dbm)
+            else:
+                handlers[node](message, sender, rssi_dbm)
 
     def jam(self, node: int, power_dbm: float, *, on: bool) -> float | None:
         """Adds or removes steady interference at a node, and returns the total in dBm."""
@@ -139,8 +129,12 @@ class Medium:
     def _bind(self) -> None:
         state = (self._air, self.radios, self._signals)
         paths = (self.links.channel, self._legs, self.links.starts, self.links.records)
-        self._begin = bind(reception.begin, state + paths, 0, 0, 0, 0, 0.0)
-        self._end = bind(reception.end, (*state, self._decoded, self._fates), 0, 0, 0, True)
+        outputs = (self._decoded, self._log.rows)
+        self._air["stale_us"] = self.links.stale_us
+        self.begin: Callable[[int, int, int, int], bool] = bind(
+            reception.begin, state + paths, 0, 0, 0, 0
+        )
+        self._end = bind(reception.end, state + outputs, 0, 0, True, *[0] * 8)
         self.is_clear: Callable[[int, int], bool] = bind(reception.is_clear, state, 0, 0)
         self.retune: Callable[[int, int, int, int], None] = bind(
             reception.retune, state, 0, 0, 0, 0

@@ -11,6 +11,8 @@ from sim.kernels.draws import normal, subkey, uniform, wander
 Record = Any
 Records = Any
 
+inlined = kernel(_nrt=False, forceinline=True)
+
 CLIP_SIGMAS = 3.0
 NEAREST_M = 0.01
 LOSS_STEPS_PER_DECADE = 256
@@ -25,7 +27,7 @@ LEG = np.dtype(
     align=True,
 )
 # `snr` is linear and at full power, or MOVING. `delivery` is a measured ratio, or negative.
-LINK = np.dtype([("receiver", "i4"), ("snr", "f4"), ("fade", "f4"), ("delivery", "f4")], align=True)
+LINK = np.dtype([("receiver", "i4")] + [(n, "f4") for n in ("snr", "snr_db", "fade", "delivery")])
 MOVING = -1.0
 
 CHANNEL = np.dtype(
@@ -37,7 +39,11 @@ CHANNEL = np.dtype(
             *("fading_db", "fading_time_us", "drift_db", "drift_time_us"),
         )
     ]
-    + [("snr_db", "f8", LOSS_STEPS + 1), ("fading", "f4", FADING_LEVELS)],
+    + [
+        ("snr_db", "f8", LOSS_STEPS + 1),
+        ("fades", "f4", FADING_LEVELS),
+        ("fades_db", "f4", FADING_LEVELS),
+    ],
     align=True,
 )
 
@@ -50,7 +56,12 @@ def whereabouts(leg: Record, now_us: int) -> tuple[float, float, float]:
     return leg.x + dx, leg.y + dy, leg.travelled_m + math.sqrt(dx * dx + dy * dy)
 
 
-@kernel(_nrt=False)
+@inlined
+def linear(decibels: float) -> float:
+    return math.exp(decibels * NEPERS_PER_DB)
+
+
+@inlined
 def interpolate(table: Records, place: float) -> float:
     place = min(max(place, 0.0), len(table) - 1.000001)
     step = int(place)
@@ -63,8 +74,8 @@ def _clipped(draw: float) -> float:
 
 
 @kernel(_nrt=False)
-def mean_snr(channel: Record, legs: Records, a: int, b: int, now_us: int) -> float:
-    """The linear SNR between two nodes before fading and drift; the same in both directions."""
+def mean_snr_db(channel: Record, legs: Records, a: int, b: int, now_us: int) -> float:
+    """The SNR between two nodes before fading and drift; the same in both directions."""
     ax, ay, a_travelled_m = whereabouts(legs[a], now_us)
     bx, by, b_travelled_m = whereabouts(legs[b], now_us)
     squared_m = (ax - bx) ** 2 + (ay - by) ** 2 + (legs[a].z - legs[b].z) ** 2
@@ -79,31 +90,44 @@ def mean_snr(channel: Record, legs: Records, a: int, b: int, now_us: int) -> flo
         snr_db += channel.gain_db * gains
     if uniform(channel.blocked_key, pair) < channel.blocked_share:
         snr_db -= channel.blocked_loss_db
-    return math.exp(snr_db * NEPERS_PER_DB)
+    return snr_db
 
 
 @kernel(_nrt=False)
-def mean_snrs(channels: Records, legs: Records, pairs: Records, now_us: int, out: Records) -> None:
+def mean_snrs_db(
+    channels: Records, legs: Records, pairs: Records, now_us: int, out: Records
+) -> None:
     for row in range(len(out)):
-        out[row] = mean_snr(channels[0], legs, pairs[row, 0], pairs[row, 1], now_us)
+        out[row] = mean_snr_db(channels[0], legs, pairs[row, 0], pairs[row, 1], now_us)
 
 
 @kernel(_nrt=False)
-def variation(
+def _slow_change_db(
     channel: Record, link: Record, sender: int, key: int, now_us: int, memory: float
 ) -> float:
-    """One frame's fading and drift, as a factor. `memory` is the AR(1) coefficient."""
-    factor = 1.0
+    change_db = 0.0
     if channel.fading_time_us:
         kept = 0.0 if math.isnan(link.fade) else memory * link.fade
         fresh = 1.0 if math.isnan(link.fade) else math.sqrt(1 - memory * memory)
         link.fade = kept + fresh * normal(key, 0)
-        factor = math.exp(channel.fading_db * link.fade * NEPERS_PER_DB)
-    elif channel.fading_db:
-        factor = channel.fading[key % FADING_LEVELS]
+        change_db = channel.fading_db * link.fade
     if channel.drift_db:
         at = now_us / channel.drift_time_us
-        drift = wander(subkey(channel.drift_key, sender), at)
-        drift += wander(subkey(channel.drift_key, link.receiver), at)
-        factor *= math.exp(channel.drift_db * drift * NEPERS_PER_DB)
-    return factor
+        change_db += channel.drift_db * wander(subkey(channel.drift_key, sender), at)
+        change_db += channel.drift_db * wander(subkey(channel.drift_key, link.receiver), at)
+    return change_db
+
+
+@inlined
+def variation(
+    channel: Record, link: Record, sender: int, key: int, now_us: int, memory: float
+) -> tuple[float, float]:
+    """One frame's fading and drift, as a factor and in dB. `memory` is the AR(1) coefficient."""
+    factor, change_db = 1.0, 0.0
+    if channel.fading_db and not channel.fading_time_us:
+        level = key & (FADING_LEVELS - 1)
+        factor, change_db = channel.fades[level], channel.fades_db[level]
+    if channel.fading_time_us or channel.drift_db:
+        slow_db = _slow_change_db(channel, link, sender, key, now_us, memory)
+        return factor * linear(slow_db), change_db + slow_db
+    return factor, change_db

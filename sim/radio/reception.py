@@ -11,9 +11,19 @@ import numpy as np
 
 from sim.kernels import kernel
 from sim.kernels.draws import subkey, uniform
-from sim.radio.propagation import MOVING, Record, Records, interpolate, mean_snr, variation
+from sim.radio.propagation import (
+    MOVING,
+    Record,
+    Records,
+    inlined,
+    interpolate,
+    linear,
+    mean_snr_db,
+    variation,
+)
 
 NONE = -1
+NEVER = -(2**62)
 LISTENING, SAMPLING, ASLEEP, DEAD = range(4)
 RECEIVED, WEAK, COLLIDED, BUSY, SENDING, SLEPT, LIFELESS, CUT_SHORT, JAMMED = range(9)
 
@@ -28,31 +38,44 @@ def _record(**types: str) -> np.dtype[np.void]:
 
 
 RADIO = _record(
-    i4="mode incoming locked outgoing",
-    f8="jamming",
+    i4="incoming locked outgoing",
+    i2="mode overhears",
+    f4="jamming power_db",
     i8="charged_us deaf_until_us loud_us check_period_us check_phase_us woken_us sent sent_us",
 )
 SIGNAL = _record(
     i4="sender receiver next sibling fate interferer",
     f4="interferer_power delivery",
-    f8="power log_success worst luck",
-    i8="from_us until_us",
+    f8="power snr_db log_success worst",
+    i8="key from_us until_us",
+)
+LOG_ROW = _record(
+    i8="_order t_us node packet peer label bytes airtime_us sequence attempt receptions fate "
+    "interferer",
+    f8="rssi_dbm sinr_db",
 )
 AIR = np.dtype(
-    [(name, "i8") for name in ("key", "free", "spare", "cca_us", "every_receiver")]
-    + [(name, "f8") for name in ("noise_dbm", "lock", "cca", "cutoff", "bits_per_us")]
+    [(name, "i8") for name in ("key", "free", "spare", "logged", "cca_us", "every_receiver")]
+    + [(name, "f8") for name in ("noise_dbm", "lock", "cca", "cutoff", "bits_per_us", "stale_us")]
     + [("log_bit_success", "f8", CURVE_STEPS + 1)],
     align=True,
 )
 
 
-@kernel(_nrt=False)
-def _log_success(air: Record, sinr: float, duration_us: int) -> float:
-    place = (10 * math.log10(sinr) - CURVE_FROM_DB) * CURVE_STEPS_PER_DB
+@inlined
+def _sinr_db(signal: Record, interference: float) -> float:
+    return float(
+        signal.snr_db - 10 * math.log10(1 + interference) if interference else signal.snr_db
+    )
+
+
+@inlined
+def _log_success(air: Record, sinr_db: float, duration_us: int) -> float:
+    place = (sinr_db - CURVE_FROM_DB) * CURVE_STEPS_PER_DB
     return float(interpolate(air.log_bit_success, place) * air.bits_per_us * duration_us)
 
 
-@kernel(_nrt=False)
+@inlined
 def _power_at(radio: Record, signals: Records) -> float:
     total: float = radio.jamming
     index = radio.incoming
@@ -62,7 +85,7 @@ def _power_at(radio: Record, signals: Records) -> float:
     return total
 
 
-@kernel(_nrt=False)
+@inlined
 def _interference(radio: Record, signals: Records, wanted: int) -> float:
     """The other power at a receiver now. Notes the worst so far, and its strongest source."""
     signal = signals[wanted]
@@ -79,33 +102,33 @@ def _interference(radio: Record, signals: Records, wanted: int) -> float:
     return total
 
 
-@kernel(_nrt=False)
+@inlined
 def _charge(air: Record, radio: Record, signals: Records, now_us: int) -> None:
     """Charges the locked frame for the stretch of constant interference that ends now."""
     if radio.locked != NONE:
         signal = signals[radio.locked]
         stretch_us = min(now_us, signal.until_us) - max(radio.charged_us, signal.from_us)
         if stretch_us > 0:
-            sinr = signal.power / (1 + _interference(radio, signals, radio.locked))
-            signal.log_success += _log_success(air, sinr, stretch_us)
+            sinr_db = _sinr_db(signal, _interference(radio, signals, radio.locked))
+            signal.log_success += _log_success(air, sinr_db, stretch_us)
         if now_us >= signal.until_us:
             radio.locked = NONE
     radio.charged_us = now_us
 
 
-@kernel(_nrt=False)
+@inlined
 def _unlock(radio: Record, signals: Records, fate: int) -> None:
     if radio.locked != NONE:
         signals[radio.locked].fate = fate
         radio.locked = NONE
 
 
-@kernel(_nrt=False)
+@inlined
 def _drowned(radio: Record, signal: Record) -> int:
     return JAMMED if radio.jamming > signal.interferer_power else COLLIDED
 
 
-@kernel(_nrt=False)
+@inlined
 def _contend(
     air: Record,
     radio: Record,
@@ -134,7 +157,7 @@ def _contend(
         ready_us += (radio.check_phase_us - ready_us) % radio.check_period_us
     if radio.mode == ASLEEP or ready_us > last_copy_us:
         return SLEPT
-    signal.from_us = ready_us + (now_us - ready_us) % frame_us
+    signal.from_us = now_us if copies == 1 else ready_us + (now_us - ready_us) % frame_us
     signal.until_us = signal.from_us + frame_us
     if radio.locked != NONE:
         rival = signals[radio.locked]
@@ -167,21 +190,23 @@ def begin(
     now_us: int,
     frame_us: int,
     copies: int,
-    power_scale: float,
 ) -> bool:
-    """Puts a transmission on the air. Does nothing and says False if the pool lacks signals."""
+    """Puts a transmission on the air; or says False, if links are stale or signals too few."""
     air, channel, source = airs[0], channels[0], radios[sender]
-    if air.spare < starts[sender + 1] - starts[sender]:
+    if air.spare < starts[sender + 1] - starts[sender] or now_us > air.stale_us:
         return False
     frame_key = subkey(subkey(air.key, sender), source.sent)
-    memory = math.exp((source.sent_us - now_us) / max(channel.fading_time_us, 1.0))
+    memory = 0.0
+    if channel.fading_time_us:
+        memory = math.exp((source.sent_us - now_us) / channel.fading_time_us)
     source.sent += 1
     source.sent_us = now_us
     for place in range(starts[sender], starts[sender + 1]):
         link = links[place]
-        snr = link.snr
+        snr, snr_db = link.snr, link.snr_db
         if snr == MOVING:
-            snr = mean_snr(channel, legs, sender, link.receiver, now_us)
+            snr_db = mean_snr_db(channel, legs, sender, link.receiver, now_us)
+            snr = linear(snr_db)
             if snr < air.cutoff:
                 link.fade = np.nan
                 continue
@@ -196,32 +221,39 @@ def begin(
         signal.next, radio.incoming = radio.incoming, index
 
         key = subkey(frame_key, link.receiver)
+        factor, change_db = variation(channel, link, sender, key, now_us, memory)
+        if source.power_db:
+            factor, change_db = factor * linear(source.power_db), change_db + source.power_db
         tie_break = 1 + (key >> 43) * 1e-15  # equal powers must not be ranked by node order
-        signal.power = (
-            snr * power_scale * variation(channel, link, sender, key, now_us, memory) * tie_break
-        )
+        signal.power, signal.snr_db, signal.key = snr * factor * tie_break, snr_db + change_db, key
         signal.sender, signal.receiver, signal.delivery = sender, link.receiver, link.delivery
         signal.interferer, signal.interferer_power = NONE, 0.0
-        signal.log_success, signal.worst, signal.luck = 0.0, 0.0, uniform(key, 1)
+        signal.log_success, signal.worst = 0.0, 0.0
         if _power_at(radio, signals) > air.cca:
             radio.loud_us = now_us
         signal.fate = _contend(air, radio, signals, index, now_us, frame_us, copies)
     return True
 
 
-@kernel(_nrt=False)
+@inlined
 def _decode(air: Record, radio: Record, signal: Record) -> int:
-    alone = signal.log_success
-    if signal.worst > 0:
-        alone = _log_success(air, signal.power, signal.until_us - signal.from_us)
-    if signal.luck >= (signal.delivery if signal.delivery >= 0 else math.exp(alone)):
-        return WEAK
-    if signal.worst == 0:
+    luck = uniform(signal.key, 1)
+    if signal.delivery < 0 and luck < 1 + signal.log_success:  # and so under its exponential
         return RECEIVED
-    survival = math.exp(signal.log_success)
-    if signal.delivery >= 0:
-        survival = signal.delivery * math.exp(signal.log_success - alone)
-    return RECEIVED if signal.luck < survival else _drowned(radio, signal)
+    alone = _log_success(air, signal.snr_db, signal.until_us - signal.from_us)
+    chance = signal.delivery if signal.delivery >= 0 else math.exp(alone)
+    if luck >= chance:
+        return WEAK
+    if signal.worst and luck >= chance * math.exp(signal.log_success - alone):
+        return _drowned(radio, signal)
+    return RECEIVED
+
+
+@inlined
+def _note_fate(air: Record, signal: Record, row: Record) -> None:
+    row.fate, row.interferer = signal.fate, signal.interferer
+    row.rssi_dbm = np.rint(air.noise_dbm + signal.snr_db)
+    row.sinr_db = np.rint(100 * _sinr_db(signal, signal.worst)) / 100
 
 
 @kernel(_nrt=False)
@@ -230,19 +262,33 @@ def end(
     radios: Records,
     signals: Records,
     decoded: Records,
-    fates: Records,
+    log: Records,
+    now_us: int,
+    order: int,
+    whole: bool,
     sender: int,
     addressee: int,
-    now_us: int,
-    whole: bool,
+    packet: int,
+    label: int,
+    size_bytes: int,
+    airtime_us: int,
+    sequence: int,
+    attempt: int,
 ) -> tuple[int, int]:
-    """Takes a transmission off the air, and says how many entries it wrote to each output.
+    """Takes a transmission off the air, and logs it as the trace's event number `order`.
 
-    `decoded` gets receiver and RSSI in turn. `fates` gets rows of receiver, fate, RSSI, lowest
-    SINR (in 0.01 dB) and interferer: for the addressee, or for every receiver.
+    The rows of `decoded` get the receivers that pass the frame up, and their RSSIs. Returns how
+    many those are, and the number of the trace's next event.
     """
     air, source = airs[0], radios[sender]
-    receptions = reports = 0
+    sent, first = log[air.logged], air.logged
+    air.logged += 1
+    sent["_order"], sent.t_us, sent.node, sent.peer = order, now_us, sender, addressee
+    sent.packet, sent.label, sent.bytes, sent.airtime_us = packet, label, size_bytes, airtime_us
+    sent.sequence, sent.attempt, sent.receptions = sequence, attempt, 0
+    sent.fate, sent.interferer = RECEIVED if addressee == NONE else WEAK, NONE
+    sent.rssi_dbm = sent.sinr_db = np.nan
+    count = 0
     while source.outgoing != NONE:
         index = source.outgoing
         signal = signals[index]
@@ -252,19 +298,25 @@ def end(
             radio.locked = NONE
         if signal.fate == RECEIVED:
             signal.fate = _decode(air, radio, signal) if whole else CUT_SHORT
-
-        reported = air.every_receiver or signal.receiver == addressee
-        if reported or signal.fate == RECEIVED:
-            rssi_dbm = round(air.noise_dbm + 10 * math.log10(signal.power))
-            if signal.fate == RECEIVED:
-                decoded[2 * receptions], decoded[2 * receptions + 1] = signal.receiver, rssi_dbm
-                receptions += 1
-            if reported:
-                row = fates[reports]
-                row[0], row[1], row[2] = signal.receiver, signal.fate, rssi_dbm
-                row[3] = round(1000 * math.log10(signal.power / (1 + signal.worst)))
-                row[4] = signal.interferer
-                reports += 1
+        if signal.fate == RECEIVED:
+            sent.receptions += 1
+            if addressee == NONE or addressee == signal.receiver or radio.overhears:
+                decoded[0, count] = signal.receiver
+                decoded[1, count] = np.rint(air.noise_dbm + signal.snr_db)
+                count += 1
+        if signal.receiver == addressee:
+            _note_fate(air, signal, sent)
+        if air.every_receiver:
+            heard = log[air.logged]
+            heard["_order"], heard.t_us = order + air.logged - first, now_us
+            heard.node, heard.peer, heard.packet, heard.label = (
+                signal.receiver,
+                sender,
+                packet,
+                NONE,
+            )
+            _note_fate(air, signal, heard)
+            air.logged += 1
 
         if radio.incoming == index:
             radio.incoming = signal.next
@@ -275,7 +327,7 @@ def end(
             before.next = signal.next
         source.outgoing, signal.sibling, air.free = signal.sibling, air.free, index
         air.spare += 1
-    return receptions, reports
+    return count, order + air.logged - first
 
 
 @kernel(_nrt=False)

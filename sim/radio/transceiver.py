@@ -1,29 +1,27 @@
 """A node's radio, as its MAC sees it."""
 
+import math
 from collections.abc import Callable
-
-import simpy
 
 from sim.clock import FIRST, Clock
 from sim.frames import Frame
-from sim.radio import energy, reception
 from sim.radio.energy import EnergyMeter
 from sim.radio.medium import Medium, Receiver, ignore
+from sim.radio.reception import ASLEEP, DEAD, LISTENING, NEVER, SAMPLING
 
-_ENERGY_STATES = {
-    reception.LISTENING: energy.LISTEN,
-    reception.SAMPLING: energy.SAMPLE,
-    reception.ASLEEP: energy.SLEEP,
-    reception.DEAD: energy.OFF,
-}
+
+class _Life:
+    """Owns a radio's scheduled calls from a boot to a death."""
+
+    alive = True
 
 
 class Transceiver:
     """Half-duplex: deaf from the turnaround before its own frame to the turnaround after it."""
 
     __slots__ = (
-        *("_clock", "_copies", "_ending", "_frame", "_frame_us", "_id", "_medium", "_mode"),
-        *("_power_dbm", "_power_scale", "_start_us", "meter", "profile", "turnaround_us"),
+        *("_clock", "_copies", "_duty", "_frame", "_frame_us", "_id", "_life", "_medium", "_mode"),
+        *("_power_dbm", "_then", "meter", "profile", "turnaround_us"),
     )
 
     def __init__(
@@ -40,11 +38,13 @@ class Transceiver:
         self._id = node
         self._clock = clock
         self._medium = medium
-        self._mode = reception.DEAD
+        self._life = _Life()
+        self._mode = DEAD
+        self._duty: float | None = None
         self._frame: Frame | None = None
-        self._ending: simpy.Event | None = None
-        self._start_us = self._frame_us = self._copies = 0
-        self._power_dbm, self._power_scale = self.profile.power_dbm, 1.0
+        self._then: Callable[[], object] | None = None
+        self._frame_us = self._copies = 0
+        self._power_dbm = self.profile.power_dbm
 
     @property
     def power_dbm(self) -> float:
@@ -56,91 +56,103 @@ class Transceiver:
         if not -100 <= power_dbm <= self.profile.power_dbm:
             raise ValueError(f"Transmit power runs from -100 to {self.profile.power_dbm} dBm")
         self._power_dbm = power_dbm
-        self._power_scale = 10 ** ((power_dbm - self.profile.power_dbm) / 10)
+        self._medium.radios["power_db"][self._id] = power_dbm - self.profile.power_dbm
 
     @property
     def is_sending(self) -> bool:
         return self._frame is not None
 
-    def on_frame(self, receiver: Receiver, *, overhear: bool = False) -> None:
-        """Calls `receiver(frame, rssi_dbm)` for broadcasts and frames to this node, or for all."""
-        self._medium.receivers[self._id] = receiver
-        if overhear:
-            self._medium.overhearing.add(self._id)
-        else:
-            self._medium.overhearing.discard(self._id)
+    def on_frame(
+        self, receiver: Receiver, *, broadcasts: bool = False, overhear: bool = False
+    ) -> None:
+        """Calls `receiver(frame, rssi_dbm)` for each frame that is addressed to this node.
+
+        Broadcasts go straight to the handlers of `node.on`, unless `broadcasts` asks for them.
+        `overhear` adds the frames that are addressed to others.
+        """
+        self._medium.connect(self._id, receiver, broadcasts=broadcasts, overhear=overhear)
 
     def is_clear(self) -> bool:
         """The verdict of a clear-channel assessment that ends now."""
-        if self._mode != reception.LISTENING:
+        if self._mode != LISTENING:
             raise RuntimeError("The radio must listen() to assess the channel")
         return self._medium.is_clear(self._id, self._clock.now_us)
 
-    def transmit(self, frame: Frame, copies: int = 1) -> simpy.Event:
-        """Turns around, and sends `copies` of a frame back to back. The event is their end."""
-        if self._frame is not None or self._mode != reception.LISTENING:
+    def transmit(
+        self, frame: Frame, then: Callable[[], object] | None = None, copies: int = 1
+    ) -> None:
+        """Turns around, sends `copies` of a frame back to back, and calls `then` at their end."""
+        if self._frame is not None or self._mode != LISTENING:
             raise RuntimeError("The radio can transmit only while it listens, one frame at a time")
-        if not 0 < frame.size_bytes <= self.profile.max_frame_bytes or frame.source != self._id:
+        clock, medium, turnaround_us = self._clock, self._medium, self.turnaround_us
+        frame_us = medium.airtimes_us.get(frame.size_bytes)
+        if frame_us is None or frame.source != self._id or copies < 1:
             raise ValueError(
                 f"A frame is from its own node, with 1 to {self.profile.max_frame_bytes} bytes"
             )
-        clock, now_us = self._clock, self._clock.now_us
-        self._frame, self._copies = frame, copies
-        self._frame_us = self.profile.airtime_us(frame.size_bytes)
-        self._start_us = now_us + self.turnaround_us
-        end_us = self._start_us + copies * self._frame_us
-        self._medium.retune(self._id, now_us, self._mode, end_us + self.turnaround_us)
-        clock.call(self.turnaround_us, self._begin)
-        self._ending = clock.call(end_us - now_us, self._end, FIRST)
-        return self._ending
+        self._frame, self._frame_us, self._copies, self._then = frame, frame_us, copies, then
+        now_us, end_us = clock.now_us, turnaround_us + copies * frame_us
+        self.meter.sending_from_us = now_us + turnaround_us
+        medium.retune(self._id, now_us, LISTENING, now_us + end_us + turnaround_us)
+        clock.call(turnaround_us, self._begin, self._life)
+        clock.call(end_us, self._end, self._life, FIRST)
 
     def listen(self) -> None:
-        self._set_mode(reception.LISTENING)
+        self._set_mode(LISTENING, 1)
 
     def sleep(self) -> None:
         """Stops receiving. A frame that is being sent goes out first."""
-        self._set_mode(reception.ASLEEP)
+        self._set_mode(ASLEEP, 0)
 
     def sample(self, period_us: int, phase_us: int, check_us: int) -> None:
         """Sleeps, but checks the channel for `check_us` at `phase_us` into every period.
 
-        A check that falls in a train of copies keeps the radio awake for the next whole copy.
+        A check that falls in a train of copies keeps the radio awake for the next whole copy,
+        which is handed over when the train ends.
         """
-        if not 0 < check_us <= period_us:
-            raise ValueError("A channel check must take some time, and at most its period")
-        record = self._medium.radios[self._id]
-        record["check_period_us"], record["check_phase_us"] = period_us, phase_us
-        self.meter.switch(self.meter.state)
-        self.meter.duty = check_us / period_us
-        self._set_mode(reception.SAMPLING)
+        if not 0 < check_us < period_us:
+            raise ValueError("A channel check must take some time, and less than its period")
+        radios = self._medium.radios
+        radios["check_period_us"][self._id] = period_us
+        radios["check_phase_us"][self._id] = phase_us
+        self._set_mode(SAMPLING, check_us / period_us)
 
     def power_off(self) -> None:
         """For the world: the node has died. A frame on the air is cut short."""
-        frame, self._frame, self._ending = self._frame, None, None
-        if frame is not None and self.meter.state == energy.TRANSMIT:
-            self._medium.end(frame, self._clock.now_us - self._start_us, whole=False)
+        frame, self._frame, meter = self._frame, None, self.meter
+        self._life.alive, self._life = False, _Life()
+        if frame is not None and self._clock.now_us >= meter.sending_from_us:
+            airtime_us = self._clock.now_us - int(meter.sending_from_us)
+            meter.transmit_us += airtime_us
+            self._medium.end(frame, airtime_us, False)
+        meter.sending_from_us = math.inf
         self.on_frame(ignore)
         self.power_dbm = self.profile.power_dbm
-        self._set_mode(reception.DEAD)
+        self._set_mode(DEAD, None)
 
-    def _set_mode(self, mode: int) -> None:
-        self._mode = mode
-        self._medium.retune(self._id, self._clock.now_us, mode, -(2**62))
+    def _set_mode(self, mode: int, duty: float | None) -> None:
+        self._mode, self._duty = mode, duty
+        self._medium.retune(self._id, self._clock.now_us, mode, NEVER)
         if self._frame is None:
-            self.meter.switch(_ENERGY_STATES[mode])
+            self.meter.switch(duty)
 
-    def _begin(self, _: simpy.Event) -> None:
-        due = self._frame is not None and self._clock.now_us == self._start_us
-        if due and self.meter.state != energy.TRANSMIT:
-            self.meter.switch(energy.TRANSMIT)
-            self._medium.begin(self._id, self._frame_us, self._copies, self._power_scale)
+    def _begin(self) -> None:
+        medium, now_us = self._medium, self._clock.now_us
+        while not medium.begin(self._id, now_us, self._frame_us, self._copies):
+            medium.make_ready()
 
-    def _end(self, ending: simpy.Event) -> None:
-        frame = self._frame
-        if frame is not None and ending is self._ending:
-            self._frame = self._ending = None
-            self.meter.switch(_ENERGY_STATES[self._mode])
-            self._medium.end(frame, self._copies * self._frame_us)
+    def _end(self) -> None:
+        frame, then, meter = self._frame, self._then, self.meter
+        assert frame is not None
+        airtime_us = self._copies * self._frame_us
+        self._frame = None
+        meter.transmit_us += airtime_us
+        meter.sending_from_us = math.inf
+        if self._mode != LISTENING:
+            meter.switch(self._duty)
+        self._medium.end(frame, airtime_us, True)
+        if then is not None:
+            then()
 
     def _woken_us(self) -> int:
         return int(self._medium.radios["woken_us"][self._id])

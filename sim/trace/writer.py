@@ -12,6 +12,7 @@ from sim.trace.events.kinds import COMMON_COLUMNS, Kind, Reason
 from sim.trace.events.radio import HEARD
 from sim.trace.vocabulary import KINDS, REASONS
 
+Source = Callable[[], Mapping[Kind, pl.DataFrame]]
 Watcher = Callable[[int | None, dict[str, object]], None]
 
 EVENTS_PER_PART = 50_000
@@ -45,11 +46,14 @@ class _Buffer:
                     f"Event '{self.kind.name}': {name} must be {column_type.__name__}"
                 ) from error
         self.values.clear()
-        events = pl.DataFrame(series)
+        return pl.DataFrame(series)
+
+    def digested(self, events: pl.DataFrame) -> pl.DataFrame:
         self.last_us = events["t_us"][-1]
-        for name, digest in self.hashes.items():
-            digest.update(_as_bytes(events[name]))
-        return events.with_columns(kind=pl.lit(self.kind.name))
+        if self.kind is not HEARD:
+            for name, digest in self.hashes.items():
+                digest.update(_as_bytes(events[name]))
+        return events.select(*self.columns, kind=pl.lit(self.kind.name))
 
 
 def _as_bytes(column: pl.Series) -> bytes:
@@ -66,8 +70,9 @@ class TraceWriter:
         self._clock = clock
         self._buffers: dict[Kind, _Buffer] = {}
         self._schema = {name: DTYPES[column_type] for name, column_type in COMMON_COLUMNS.items()}
+        self._sources: list[Source] = []
         self._watchers: dict[Kind, list[Watcher]] = {}
-        self._unwritten = 0
+        self.unwritten = 0
         self._parts: list[Path] = []
         for kind in KINDS:
             self._declare(kind)
@@ -75,9 +80,9 @@ class TraceWriter:
     def write(self, kind: Kind, node: int | None, *values: object) -> None:
         """Records an event from all its columns, in their declared order."""
         buffer = self._buffers.get(kind) or self._declare(kind)
-        buffer.values += (self._unwritten, self._clock.now_us, node, *values)
-        self._unwritten += 1
-        if self._unwritten >= EVENTS_PER_PART:
+        buffer.values += (self.unwritten, self._clock.now_us, node, *values)
+        self.unwritten += 1
+        if self.unwritten >= EVENTS_PER_PART:
             self.flush()
 
     def record(self, kind: Kind, node: int | None, /, **values: object) -> None:
@@ -88,6 +93,10 @@ class TraceWriter:
         self.write(kind, node, *map(values.get, kind.columns))
         for watcher in self._watchers.get(kind, ()):
             watcher(node, values)
+
+    def add_source(self, source: Source) -> None:
+        """Takes whole tables of events at each flush, from a writer that counts in `unwritten`."""
+        self._sources.append(source)
 
     def watch(self, kind: Kind, watcher: Watcher) -> None:
         """Shows a part of the world each event of this kind that a protocol records."""
@@ -104,10 +113,12 @@ class TraceWriter:
         return buffer.values[1 - len(buffer.columns)] if buffer.values else buffer.last_us
 
     def flush(self) -> None:
-        if not self._unwritten:
+        if not self.unwritten:
             return
-        by_kind = [buffer.drain() for buffer in self._buffers.values() if buffer.values]
-        self._unwritten = 0
+        tables = [(kind, buffer.drain()) for kind, buffer in self._buffers.items() if buffer.values]
+        tables += [table for source in self._sources for table in source().items()]
+        by_kind = [self._buffers[kind].digested(events) for kind, events in tables if len(events)]
+        self.unwritten = 0
         part = self._folder / f"{len(self._parts):06}.parquet"
         self._save(pl.concat(by_kind, how="diagonal").sort("_order"), part)
         self._parts.append(part)

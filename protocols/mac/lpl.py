@@ -1,0 +1,104 @@
+"""Low-power listening, after ContikiMAC (Dunkels 2011) and WiseMAC (El-Hoiydi et al. 2004)."""
+
+import math
+from typing import Annotated
+
+from pydantic import Field
+
+from protocols.mac.csma import Ack, Csma
+from sim.frames import Frame
+from sim.settings import InputError, settings
+from sim.trace.events.kinds import Reason
+
+PHASE_BYTES = 2
+MAX_PERIOD_EXPONENT = 3
+
+
+@settings
+class Lpl(Csma):
+    """The radio sleeps, and checks the channel for `check_s` once every `period_s`.
+
+    A sender repeats its frame until the receiver's check must have come: for a whole period if
+    it broadcasts, or if no ACK has yet told it the receiver's phase. A receiver stays awake a
+    little after a unicast, so that a queue follows at once. A busy channel or a missed ACK puts
+    the sender off by whole periods.
+
+    Left out: clock drift, wake-ups by noise, and ending a train early for an ACK.
+    """
+
+    period_s: Annotated[float, Field(ge=0.005, le=60)] = 0.125
+    check_s: Annotated[float, Field(ge=1e-5)] = 0.0005
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.check_s >= self.period_s:
+            raise InputError("Lpl: check_s must be less than period_s.")
+
+    def setup(self) -> None:
+        self._period_us = round(self.period_s * 1e6)
+        super().setup()
+        self._wake_phase_us = self._phase_us = self.random.randrange(self._period_us)
+        self._longest_frame_us = self._profile.airtime_us(self._profile.max_frame_bytes)
+        self._phases_us: dict[int, int] = {}
+        self._awake_peer: tuple[int, int] | None = None
+        self._contending = False
+        self._linger_until_us = 0
+        self._rest()
+
+    def _back_off(self) -> None:
+        self._contending = False
+        self._rest()
+        frame, now_us, period_us = self._queue[0][0], self.node.now_us, self._period_us
+        frame_us = self._profile.airtime_us(frame.size_bytes)
+        lead_us = self._cca_us + self._radio.turnaround_us
+        jitter_us = self.random.getrandbits(self.min_exponent) * self._backoff_us
+        earliest_us = max(now_us, self._ready_us) + lead_us
+        setbacks = frame.attempt + self._busy_assessments
+        if setbacks:
+            earliest_us += self.random.randrange(period_us << min(setbacks, MAX_PERIOD_EXPONENT))
+        # The last try does without the phase, which a restart of the receiver changes.
+        last_try = 0 < frame.attempt == self.retries
+        phase_us = None if last_try else self._phases_us.get(frame.destination)
+        if not setbacks and self._awake_peer == (frame.destination, now_us):
+            start_us, span_us = earliest_us + jitter_us, 0
+        elif phase_us is None:
+            start_us, span_us = earliest_us + jitter_us, period_us
+        else:
+            span_us = jitter_us  # of senders to one receiver, the earliest gets the channel
+            start_us = earliest_us + (phase_us - span_us - earliest_us) % period_us
+        self._copies = math.ceil(span_us / frame_us) + 1
+        self.node.after_us(start_us - lead_us - now_us, self._wake)
+
+    def _wake(self) -> None:
+        self._contending = True
+        self._radio.listen()
+        self.node.after_us(self._cca_us, self._assess)
+
+    def _finish(self, failure: Reason | None) -> None:
+        self._contending = False
+        self._rest()
+        super()._finish(failure)
+
+    def _receive(self, frame: Frame, rssi_dbm: int) -> None:
+        now_us = self.node.now_us
+        if not isinstance(frame.message, Ack):
+            backoff_us = (2**self.min_exponent + 3) * self._backoff_us
+            linger_us = self._ack_us + backoff_us + self._longest_frame_us
+            self._linger_until_us = now_us + linger_us
+            self._radio.listen()
+            self.node.after_us(linger_us, self._rest)
+        elif frame.message.wake_phase_us is not None:
+            self._phases_us[frame.source] = frame.message.wake_phase_us
+            self._awake_peer = frame.source, now_us
+        super()._receive(frame, rssi_dbm)
+
+    def _rest(self) -> None:
+        if not self._contending and self.node.now_us >= self._linger_until_us:
+            self._radio.sample(self._period_us, self._phase_us, round(self.check_s * 1e6))
+
+    def _ack_extra_bytes(self) -> int:
+        return PHASE_BYTES
+
+    def _longest_attempt_us(self) -> int:
+        periods = (self.backoffs + 1) * ((1 << MAX_PERIOD_EXPONENT) + 1) + 1
+        return super()._longest_attempt_us() + periods * self._period_us

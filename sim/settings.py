@@ -17,9 +17,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=0)]
 PositiveCount = Annotated[int, Field(ge=1)]
 
-VALIDATION = ConfigDict(
-    allow_inf_nan=False, arbitrary_types_allowed=True, extra="forbid", defer_build=True
-)
+VALIDATION = ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True, extra="forbid")
 
 
 class InputError(ValueError):

@@ -67,7 +67,7 @@ def simulate(
             writer.flush()
             save_manifest()
         raise
-    manifest["trace_digest"] = writer.digest()
+    manifest.update(trace_digest=writer.digest(), trace_bytes=writer.size_bytes())
     save_manifest()
     with _timed(manifest, "analysis"):
         analyse(Run(folder, partial=True), scenario.metrics)

@@ -40,19 +40,17 @@ class Script(Protocol):
         self.node.record(GOT, peer=sender, number=note.number, rssi_dbm=rssi_dbm)
 
     def run(self):
-        self.node.record(NOTED)  # so that both kinds exist in every run
-        self.node.record(GOT)
         action = self.actions.get(self.node.id)
         result = action(self.node) if action else None
         return result if hasattr(result, "send") else None
 
 
 def got(run):
-    return run.events("got").drop_nulls("peer")
+    return run.events("got")
 
 
 def noted(run):
-    return run.events("noted").drop_nulls("amount")["amount"].to_list()
+    return run.events("noted")["amount"].to_list()
 
 
 def bare(at_us, to=BROADCAST, size_bytes=41):

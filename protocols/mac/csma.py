@@ -32,6 +32,11 @@ class Ack(Message):
 class Mac(Protocol):
     """Takes a node's messages with `attach_mac`, and gives it theirs with `dispatch`."""
 
+    def broadcast_s(self, payload_bytes: int) -> float:
+        """The air time that one broadcast takes, by which protocols can pace themselves."""
+        profile = self.node.radio.profile
+        return profile.airtime_us(payload_bytes + profile.mac_bytes) / 1e6
+
 
 @settings
 class Csma(Mac):

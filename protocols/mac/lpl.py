@@ -45,6 +45,9 @@ class Lpl(Csma):
         self._linger_until_us = 0
         self._rest()
 
+    def broadcast_s(self, payload_bytes: int) -> float:
+        return self.period_s + super().broadcast_s(payload_bytes)
+
     def _back_off(self) -> None:
         self._contending = False
         self._rest()

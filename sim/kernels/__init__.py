@@ -14,7 +14,7 @@ from numba.core import event
 F = TypeVar("F", bound=Callable[..., Any])
 
 _ROOT = Path(__file__).parents[2]
-_OWN_IMPORT = re.compile(r"^from ((?:sim|protocols)[\w.]*) import", re.MULTILINE)
+_OWN_IMPORT = re.compile(r"^from ((?:sim|protocols)[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 
 def kernel(**options: object) -> Callable[[F], F]:
@@ -48,9 +48,10 @@ def source_stamp(file: Path, root: Path = _ROOT) -> str:
         path = unread.pop()
         if path not in texts and path.is_file():
             texts[path] = path.read_text(encoding="utf-8")
-            for module in _OWN_IMPORT.findall(texts[path]):
+            for module, names in _OWN_IMPORT.findall(texts[path]):
                 stem = root.joinpath(*module.split("."))
                 unread += [stem.with_suffix(".py"), stem / "__init__.py"]
+                unread += [stem / f"{name}.py" for name in re.findall(r"\b[a-z_]+\b", names)]
     return hashlib.sha256("".join(texts.values()).encode()).hexdigest()
 
 

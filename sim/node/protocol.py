@@ -5,6 +5,8 @@ import functools
 import random
 from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
+from sim.trace.events.kinds import Kind
+
 if TYPE_CHECKING:
     from sim.node.handle import Node, Process
 
@@ -31,6 +33,15 @@ class Protocol:
     def random(self) -> random.Random:
         """A stream of this protocol on this node, which no other protocol disturbs."""
         return self.node.stream(type(self).__name__)
+
+    def event_kinds(self) -> list[Kind]:
+        """The kinds that this class's methods name: a run knows them even if none happens."""
+        return [
+            value
+            for method in vars(type(self)).values()
+            for name in getattr(getattr(method, "__code__", None), "co_names", ())
+            if isinstance(value := method.__globals__.get(name), Kind)
+        ]
 
     def copy_for(self, node: "Node") -> Self:
         own = copy.copy(self)

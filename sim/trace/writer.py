@@ -71,15 +71,15 @@ class TraceWriter:
         self._buffers: dict[Kind, _Buffer] = {}
         self._schema = {name: DTYPES[column_type] for name, column_type in COMMON_COLUMNS.items()}
         self._sources: list[Source] = []
-        self._watchers: dict[Kind, list[Watcher]] = {}
+        self._watchers: dict[str, list[Watcher]] = {}
         self.unwritten = 0
         self._parts: list[Path] = []
         for kind in KINDS:
-            self._declare(kind)
+            self.declare(kind)
 
     def write(self, kind: Kind, node: int | None, *values: object) -> None:
         """Records an event from all its columns, in their declared order."""
-        buffer = self._buffers.get(kind) or self._declare(kind)
+        buffer = self._buffers.get(kind) or self.declare(kind)
         buffer.values += (self.unwritten, self._clock.now_us, node, *values)
         self.unwritten += 1
         if self.unwritten >= EVENTS_PER_PART:
@@ -91,7 +91,7 @@ class TraceWriter:
             raise TypeError(f"Event '{kind.name}' has no column {values.keys() - kind.columns}")
         self.explain(values.get("reason"))
         self.write(kind, node, *map(values.get, kind.columns))
-        for watcher in self._watchers.get(kind, ()):
+        for watcher in self._watchers.get(kind.name, ()):
             watcher(node, values)
 
     def add_source(self, source: Source) -> None:
@@ -100,7 +100,7 @@ class TraceWriter:
 
     def watch(self, kind: Kind, watcher: Watcher) -> None:
         """Shows a part of the world each event of this kind that a protocol records."""
-        self._watchers.setdefault(kind, []).append(watcher)
+        self._watchers.setdefault(kind.name, []).append(watcher)
 
     def explain(self, reason: object) -> None:
         """Keeps the words of a reason, so that the run's folder explains itself."""
@@ -109,7 +109,7 @@ class TraceWriter:
 
     def last_us(self, kind: Kind) -> int | None:
         """When an event of this kind last happened."""
-        buffer = self._buffers.get(kind) or self._declare(kind)
+        buffer = self._buffers.get(kind) or self.declare(kind)
         return buffer.values[1 - len(buffer.columns)] if buffer.values else buffer.last_us
 
     def flush(self) -> None:
@@ -125,7 +125,10 @@ class TraceWriter:
 
     @property
     def kinds(self) -> Mapping[str, Kind]:
-        return {kind.name: kind for kind in self._buffers}
+        return {buffer.kind.name: buffer.kind for buffer in self._buffers.values()}
+
+    def size_bytes(self) -> int:
+        return sum(part.stat().st_size for part in self._parts)
 
     def digest(self) -> str:
         """A fingerprint of everything flushed, the same at every trace level."""
@@ -138,9 +141,12 @@ class TraceWriter:
                     total.update(column.digest())
         return total.hexdigest()
 
-    def _declare(self, kind: Kind) -> _Buffer:
-        if kind.name in self.kinds:
-            raise ValueError(f"The event kind '{kind.name}' is declared twice")
+    def declare(self, kind: Kind) -> _Buffer:
+        """Makes a kind known, as its first event does. A copy of a known kind is that kind."""
+        if known := self.kinds.get(kind.name):
+            if list(known.columns.items()) != list(kind.columns.items()):
+                raise ValueError(f"The event kind '{kind.name}' exists, with other columns")
+            return self._buffers.setdefault(kind, self._buffers[known])
         width = len(self._schema)
         for name, column_type in kind.columns.items():
             if self._schema.setdefault(name, DTYPES[column_type]) != DTYPES[column_type]:

@@ -82,6 +82,9 @@ class World:
         return self.clock.now_us
 
     def start(self) -> None:
+        for protocol in {type(own): own for stack in self._stacks for own in stack}.values():
+            for kind in protocol.event_kinds():
+                self.trace.declare(kind)
         names = dict(enumerate(self.layout.names or ()))
         for node, point in enumerate(self.motion.positions(0).tolist()):
             anchor = self.has_gps[node] and node not in self.guests

@@ -1,11 +1,52 @@
 """Clusters and routes."""
 
-from sim.trace.events.kinds import Kind
+from sim.trace.events.kinds import Kind, Reason
 
 HEAD = Kind(
     "head",
-    "The node now takes `peer` as its head: itself if it was elected, empty if it has none.",
+    "The node now takes `peer`, of that cell, as its head: itself if it was elected or is a sink, "
+    "empty if it has none.",
     peer=int,
     cell=int,
+    reason=str,
 )
-ROUTE = Kind("route", "The node now forwards to `peer`, or to nobody.", peer=int, cost=float)
+ROUTE = Kind(
+    "route",
+    "The node now forwards to `peer`, over a link of that ETX, or to nobody. `hops` is its depth "
+    "in the gradient, and `cost` the router's measure of the whole way.",
+    peer=int,
+    cost=float,
+    etx=float,
+    hops=int,
+    reason=str,
+)
+LINK_LOST = Kind("link_lost", "The neighbour `peer` stopped answering.", peer=int)
+SOLVED = Kind(
+    "solved",
+    "The node solved a graph of reported links, and sent parents to `assigned` nodes.",
+    graph_nodes=int,
+    graph_arcs=int,
+    assigned=int,
+)
+ADMITTED = Kind("admitted", "The coordinator let `peer` into the network.", peer=int)
+FILTERED = Kind(
+    "filtered", "The router had seen this packet before, and took no copy.", packet=int, peer=int
+)
+
+IS_SINK = Reason("is_sink", "it is a sink")
+NEAREST_CENTRE = Reason("nearest_centre", "it knew of no head nearer the centre of its cell")
+ITS_TURN = Reason("its_turn", "its draw for this round fell under LEACH's threshold")
+NO_HEAD_HEARD = Reason("no_head_heard", "it could reach no head, and stood in")
+HEAD_HEARD = Reason("head_heard", "that was the best head that its neighbours announced")
+HEAD_LOST = Reason("head_lost", "no neighbour offered a way to a head")
+
+FEWEST_HOPS = Reason("fewest_hops", "that neighbour was the fewest hops from the head")
+LEAST_ETX = Reason("least_etx", "that neighbour offered the fewest expected transmissions")
+ASSIGNED = Reason("assigned", "the solver of the reported links assigned it")
+NEAREST_HEAD = Reason("nearest_head", "that neighbour believed itself nearest the head")
+ROUTERS_CHOICE = Reason("routers_choice", "the router ranked that neighbour first")
+AT_HEAD = Reason("at_head", "packets end their way at this node")
+
+NO_ROUTE = Reason("no_route", "the router found no next hop in time")
+DEAD_END = Reason("dead_end", "every way on led back to a node that the packet had visited")
+HOP_LIMIT = Reason("hop_limit", "it had made as many hops as a packet may")

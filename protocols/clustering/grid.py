@@ -1,0 +1,121 @@
+"""One head for each cell of a grid."""
+
+import math
+from typing import Annotated
+
+from pydantic import Field
+
+from protocols.clustering.clustering import Clustering
+from protocols.localization.localizer import Estimate, Localizer
+from protocols.neighbours import Beacons
+from protocols.routing.gradient import Claim, Preference
+from sim.node import Timer
+from sim.settings import InputError, settings
+from sim.trace.events.routing import NEAREST_CENTRE, NO_HEAD_HEARD
+
+RANK_STEPS = 10_000  # to a cell's side; a rank is two bytes
+STALE_RANK = 0.1 * RANK_STEPS
+OUTER_RANK = 0.5 * RANK_STEPS
+
+
+@settings
+class GridClusters(Clustering):
+    """The node that believes itself nearest the centre of a cell is its head (Xu et al. 2015).
+
+    A node's rank is its estimated distance from the centre plus its uncertainty. It stands, after
+    a wait that grows with its rank, if it follows no better head of its cell, and resigns when it
+    hears of one. A node more than half a side from the centre stands only against a worse head of
+    its own cell, or if it can reach no head at all.
+
+    Args:
+        cells: Cells along each side. They are numbered row by row from the south-west.
+        bounds: The grid's west, south, east and north. Estimates outside it join the nearest cell.
+    """
+
+    cells: Annotated[int, Field(ge=1, le=255)]
+    bounds: tuple[float, float, float, float]
+
+    def __post_init__(self) -> None:
+        west, south, east, north = self.bounds
+        if west > east or south > north:
+            raise InputError("GridClusters: bounds are (west, south, east, north).")
+
+    def setup(self) -> None:
+        super().setup()
+        self._cell: int | None = None
+        self._rank = self._doubt = 0
+        self._timer: Timer | None = None
+        self._beacons = self.node.need(Beacons)
+        self._localizer = self.node.need(Localizer)
+        self._localizer.on_estimate(self._place)
+        self.gradient.on_change(self._consider)
+        self.gradient.on_rival = self._meet
+
+    def run(self) -> None:
+        if self._localizer.estimate:
+            self._place(self._localizer.estimate)
+
+    @property
+    def cell(self) -> int | None:
+        claim = self.gradient.claim
+        return claim.cell if claim and self.is_head else self._cell
+
+    def preference(self, claim: Claim) -> Preference:
+        return (claim.rank, claim.head) if claim.cell == self._cell else (math.inf, 0)
+
+    def _place(self, estimate: Estimate) -> None:
+        west, south, east, north = self.bounds
+        column, off_x_m = self._along(estimate.x - west, east - west)
+        row, off_y_m = self._along(estimate.y - south, north - south)
+        side_m = max(east - west, north - south) / self.cells or 1
+        sigma_m = estimate.sigma_m or 0
+        self._rank = round(min((math.hypot(off_x_m, off_y_m) + sigma_m) / side_m, 6) * RANK_STEPS)
+        self._doubt = round(min(sigma_m / side_m, 6) / 2 * RANK_STEPS)
+        if self._cell != row * self.cells + column:
+            self._cell = row * self.cells + column
+            self.gradient.reconsider()
+            self.notify()
+        self._consider()
+
+    def _along(self, offset_m: float, length_m: float) -> tuple[int, float]:
+        """The cell's index on one axis, and the distance from its middle."""
+        index = math.floor(offset_m / length_m * self.cells) if length_m else 0
+        index = min(max(index, 0), self.cells - 1)
+        return index, offset_m - (index + 0.5) * length_m / self.cells
+
+    def _should_act(self) -> bool:
+        """Whether to stand or, on a head, to take back a claim that no longer holds."""
+        claim = self.gradient.claim
+        if self._cell is None:
+            return False
+        if claim is None:
+            return True
+        if self.is_head:
+            return claim.cell != self._cell or self._rank > claim.rank + STALE_RANK
+        if claim.cell != self._cell:
+            return self._rank < OUTER_RANK
+        return (self._rank + self._doubt, self.node.id) < (claim.rank, claim.head)
+
+    def _consider(self) -> None:
+        if not self._should_act():
+            if self._timer:
+                self._timer.cancel()
+        elif not (self._timer and self._timer.pending):
+            paces = 5 + 25 * min(self._rank / RANK_STEPS, 1)
+            self._timer = self.node.after(paces * self._beacons.pace_s, self._act)
+
+    def _act(self) -> None:
+        if self.is_head:
+            self.gradient.resign()
+        else:
+            reason = NEAREST_CENTRE if self._rank < OUTER_RANK else NO_HEAD_HEARD
+            self.gradient.lead(reason, self._cell, self._rank)
+
+    def _meet(self, rival: Claim) -> None:
+        own = self.gradient.claim
+        assert own is not None
+        if rival.cell == own.cell == self._cell:
+            if (rival.rank, rival.head) < (own.rank, own.head):
+                self.gradient.resign()
+        elif own.rank >= OUTER_RANK > rival.rank:
+            self.gradient.resign()

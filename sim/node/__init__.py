@@ -1,12 +1,13 @@
 """All that a protocol may know of the simulator: its node's handle."""
 
-from sim.node.devices import Flight, Packets, Stimulus
+from sim.node.devices import Flight, Handover, Packets, Stimulus
 from sim.node.handle import Handler, Node, Process, Timer
 from sim.node.protocol import Protocol, Shared
 
 __all__ = [
     "Flight",
     "Handler",
+    "Handover",
     "Node",
     "Packets",
     "Process",

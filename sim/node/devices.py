@@ -1,6 +1,7 @@
 """The parts of a node beside its radio: packet store, sensor and, on a UAV, flight controls."""
 
 import typing
+from collections.abc import Callable, Sequence
 
 import simpy
 
@@ -49,11 +50,42 @@ class Packets:
         self._ledger.release(self._node, packet, reason)
 
 
+class Handover(typing.NamedTuple):
+    """Reports that a head gave to a UAV: all that reached it from `since_s` until now."""
+
+    head: int
+    cell: int
+    since_s: float
+    packets: Sequence[Packet]
+
+
 class Flight(typing.Protocol):
-    """A UAV's controls."""
+    """A UAV's controls and instruments. It hovers wherever it has arrived."""
+
+    speed_m_s: float
+    home: tuple[float, float]
+    cruise_w: float
+    hover_w: float
+    capacity_j: float
 
     @property
-    def speed_m_s(self) -> float: ...
+    def team(self) -> Sequence[int]:
+        """The ids of all UAVs, this one included."""
+
+    @property
+    def battery_j(self) -> float:
+        """The energy left for flying; infinite without a battery."""
+
+    @property
+    def landed(self) -> bool: ...
 
     def fly_to(self, x: float, y: float) -> simpy.Event:
         """Turns toward a point at once. The event is the planned arrival."""
+
+    def hover(self, seconds: float) -> simpy.Event: ...
+
+    def recharge(self) -> simpy.Event:
+        """Lands, which it can do only at home. The event is a full battery."""
+
+    def on_handover(self, handler: Callable[[Handover], None]) -> None:
+        """Where the world has ideal heads, calls `handler` for each contact with one."""

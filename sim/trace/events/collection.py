@@ -1,6 +1,6 @@
 """Animals, what sensors notice of them, and what UAVs collect."""
 
-from sim.trace.events.kinds import Kind, Reason
+from sim.trace.events.kinds import Kind
 
 ANIMAL = Kind(
     "animal",
@@ -40,11 +40,19 @@ VISIT = Kind(
 )
 FLIGHT = Kind(
     "flight",
-    "The UAV's state (flying, landed or fallen), the energy that it has flown on since the start, "
-    "and what its battery holds.",
+    "The UAV is now cruising, hovering, landed or fallen, and draws power_w. It has used flight_j "
+    "since the start, and has battery_j left.",
     state=str,
+    power_w=float,
     flight_j=float,
     battery_j=float,
 )
-
-BUFFER_FULL = Reason("buffer_full", "the head's buffer was full, and this report was the oldest")
+OVERFLOWED = Kind(
+    "overflowed", "The head's buffer was full, so it forgot its oldest report.", packet=int
+)
+BRIEFED = Kind(
+    "briefed",
+    "The node learned from `peer` of so many sightings that other UAVs had collected.",
+    peer=int,
+    sightings=int,
+)

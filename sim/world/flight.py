@@ -1,0 +1,194 @@
+"""UAVs as the world sees them: airframes that move, and use energy."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Annotated
+
+import simpy
+from pydantic import Field
+
+from sim.clock import US_PER_S, microseconds
+from sim.node import Handover, Protocol
+from sim.settings import NonNegative, Positive, frozen
+from sim.trace.events.collection import FLIGHT
+from sim.trace.events.world import BATTERY_EMPTY
+from sim.world.deployment import Layout
+from sim.world.part import Guest, Part
+from sim.world.world import World
+
+Point = tuple[float, float]
+Airspeed = Annotated[float, Field(ge=0.1, le=100)]
+
+
+@frozen
+class Rotor:
+    """The power of level rotary-wing flight (Zeng, Xu and Zhang 2019), with that paper's craft.
+
+    Wind, climbing, acceleration and the payload's electronics are left out.
+
+    Args:
+        weight_n: W.
+        radius_m: R.
+        spin_rad_s: Ω.
+        induced_m_s: v₀, the mean induced velocity in hover.
+        fuselage_drag: d₀.
+        solidity: s.
+        air_kg_m3: ρ.
+        profile_drag: δ.
+        induced_correction: k.
+    """
+
+    weight_n: Positive = 20
+    radius_m: Positive = 0.4
+    spin_rad_s: Positive = 300
+    induced_m_s: Positive = 4.03
+    fuselage_drag: NonNegative = 0.6
+    solidity: Positive = 0.05
+    air_kg_m3: Positive = 1.225
+    profile_drag: NonNegative = 0.012
+    induced_correction: NonNegative = 0.1
+
+    def power_w(self, speed_m_s: float) -> float:
+        air = self.air_kg_m3 * math.pi * self.radius_m**2
+        tip_m_s = self.spin_rad_s * self.radius_m
+        blades = self.profile_drag / 8 * self.solidity * air * tip_m_s**3
+        lift = (1 + self.induced_correction) * math.pow(self.weight_n, 1.5) / math.sqrt(2 * air)
+        advance = (speed_m_s / self.induced_m_s) ** 2 / 2
+        return (
+            blades * (1 + 3 * (speed_m_s / tip_m_s) ** 2)
+            + lift * math.sqrt(math.hypot(1, advance) - advance)
+            + self.fuselage_drag * self.solidity * air * speed_m_s**3 / 2
+        )
+
+
+@frozen
+class Uav(Part):
+    """A node that flies at one speed and one altitude, and turns on the spot.
+
+    Args:
+        stack: Its protocols, a `Pilot` among them.
+        home: Where it starts, and recharges.
+        battery_j: The energy for flying, or None for no limit. An empty battery ends the UAV.
+        recharge_s: The time on the ground for a full battery.
+    """
+
+    stack: Sequence[Protocol]
+    home: Point
+    speed_m_s: Airspeed = 10
+    altitude_m: NonNegative = 100
+    battery_j: Positive | None = None
+    recharge_s: NonNegative = 300
+    rotor: Rotor = Rotor()
+
+    def guest(self, layout: Layout) -> Guest:
+        return Guest("uav", (*self.home, self.altitude_m), self.speed_m_s, self.stack)
+
+    def run(self, world: World) -> None:
+        for node, part in world.guests.items():
+            if part is self and node not in world.flights:
+                world.flights[node] = Airframe(self, node, world)
+
+
+@frozen
+class Base(Part):
+    """A radio on the ground at the UAVs' home."""
+
+    stack: Sequence[Protocol]
+    home: Point
+
+    def guest(self, layout: Layout) -> Guest:
+        return Guest("base", (*self.home, 0), 0, self.stack)
+
+
+class Airframe:
+    """The `Flight` of one UAV. `watchers` are told the (from, to, µs) of each leg or hover."""
+
+    def __init__(self, uav: Uav, node: int, world: World) -> None:
+        self.speed_m_s = uav.speed_m_s
+        self.home = uav.home
+        self.cruise_w = uav.rotor.power_w(uav.speed_m_s)
+        self.hover_w = uav.rotor.power_w(0)
+        self.capacity_j = uav.battery_j or math.inf
+        self.watchers: list[Callable[[Point, Point, int], None]] = []
+        self.receive: Callable[[Handover], None] = lambda _: None
+        self._recharge_us = microseconds(uav.recharge_s)
+        self._node = node
+        self._world = world
+        self._state = "landed"
+        self._changes = self._since_us = 0
+        self._power_w = self._used_j = self._used_when_full_j = 0.0
+
+    @property
+    def team(self) -> Sequence[int]:
+        return sorted(self._world.flights)
+
+    @property
+    def battery_j(self) -> float:
+        return max(self.capacity_j - self._flight_j() + self._used_when_full_j, 0)
+
+    @property
+    def landed(self) -> bool:
+        return self._state == "landed"
+
+    @property
+    def position(self) -> Point:
+        return self._world.motion.position(self._node)
+
+    def fly_to(self, x: float, y: float) -> simpy.Event:
+        trip_us = self._world.motion.move(self._node, x, y, self.speed_m_s)
+        self._become("cruising", self.cruise_w)
+        self._unless_changed(trip_us, lambda: self._become("hovering", self.hover_w))
+        return self._watched((x, y), trip_us)
+
+    def hover(self, seconds: float) -> simpy.Event:
+        self._halt()
+        if self._state != "hovering":
+            self._become("hovering", self.hover_w)
+        return self._watched(self.position, microseconds(seconds))
+
+    def recharge(self) -> simpy.Event:
+        if math.dist(self.position, self.home) > 1:
+            raise RuntimeError("A UAV can recharge only at home: fly there first")
+
+        def fill() -> None:
+            self._used_when_full_j = self._used_j
+
+        self._halt()
+        self._become("landed", 0)
+        self._unless_changed(self._recharge_us, fill)
+        return self._watched(self.position, self._recharge_us)
+
+    def on_handover(self, handler: Callable[[Handover], None]) -> None:
+        self.receive = handler
+
+    def _flight_j(self) -> float:
+        return self._used_j + self._power_w * (self._world.now_us - self._since_us) / US_PER_S
+
+    def _watched(self, to: Point, lasting_us: int) -> simpy.Event:
+        for watcher in self.watchers:
+            watcher(self.position, to, lasting_us)
+        return self._world.clock.timeout(lasting_us)
+
+    def _halt(self) -> None:
+        if self._state == "cruising":
+            self._world.motion.move(self._node, *self.position, self.speed_m_s)
+
+    def _become(self, state: str, power_w: float) -> None:
+        if not self._world.nodes[self._node].alive:
+            state, power_w = "fallen", 0
+        self._used_j, self._since_us = self._flight_j(), self._world.now_us
+        self._state, self._power_w = state, power_w
+        self._changes += 1
+        left_j = self.battery_j if self.capacity_j < math.inf else None
+        self._world.trace.write(FLIGHT, self._node, state, float(power_w), self._used_j, left_j)
+        if power_w and left_j is not None and left_j / power_w < self._world.scenario.duration_s:
+            self._unless_changed(microseconds(left_j / power_w), self._fall)
+
+    def _unless_changed(self, delay_us: int, action: Callable[[], None]) -> None:
+        changes, clock = self._changes, self._world.clock
+        clock.call(delay_us, lambda: action() if changes == self._changes else None, clock)
+
+    def _fall(self) -> None:
+        self._halt()
+        self._world.kill(self._node, BATTERY_EMPTY)
+        self._become("fallen", 0)

@@ -1,0 +1,62 @@
+"""Synthetic animals."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from sim.settings import NonNegative, PositiveCount, frozen
+from sim.world.animals import Animals, Floats, Track
+from sim.world.world import World
+
+AnimalCount = Annotated[int, Field(ge=0, le=10_000)]
+
+
+@frozen
+class Herd(Animals):
+    """Each animal rests at one of its group's favourite places, then walks straight to another.
+
+    Animals choose on their own, and know neither day nor night. None leaves the field.
+
+    Args:
+        group: So many animals share a home range and its places.
+        places: Favourite places in a home range.
+        home_range_m: The side of the square in which they lie.
+        scatter_m: σ of a resting spot about its place.
+        rest_s: The mean of a rest, which is exponential.
+    """
+
+    animals: AnimalCount = 5
+    group: PositiveCount = 5
+    places: PositiveCount = 4
+    home_range_m: NonNegative = 5000
+    scatter_m: NonNegative = 200
+    rest_s: Annotated[float, Field(ge=60)] = 4 * 3600
+    speed_m_s: Annotated[float, Field(ge=0.001, le=100)] = 0.5
+
+    def tracks(self, world: World) -> list[Track]:
+        self.check_size(self.animals, world)
+        return [self._track(animal, world) for animal in range(self.animals)]
+
+    def _favourites(self, group: int, world: World) -> Floats:
+        random = world.streams.arrays("home range", group)
+        low, high = np.reshape(self.grid.bounds, (2, 2))
+        sides = np.minimum(self.home_range_m, high - low)
+        corner = low + random.random(2) * (high - low - sides)
+        return corner + random.random((self.places, 2)) * sides  # type: ignore[no-any-return]
+
+    def _track(self, animal: int, world: World) -> Track:
+        favourites = self._favourites(animal // self.group, world)
+        random = world.streams.arrays("animal", animal)
+        place = random.integers(self.places)
+        t_s: list[float] = [0]
+        points: list[Floats] = []
+        while t_s[-1] < world.scenario.duration_s:
+            spot = random.normal(favourites[place], self.scatter_m)
+            spot = np.clip(spot, self.grid.bounds[:2], self.grid.bounds[2:])
+            if points:
+                t_s.append(t_s[-1] + max(1, np.hypot(*(spot - points[-1])) / self.speed_m_s))
+            t_s.append(t_s[-1] + max(1, random.exponential(self.rest_s)))
+            points += [spot, spot]
+            place = (place + random.integers(1, max(self.places, 2))) % self.places
+        return Track(f"animal {animal}", np.array(t_s), np.array(points))

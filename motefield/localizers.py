@@ -12,13 +12,16 @@ from motefield.scripts import choose
 from protocols.localization.localizer import Localizer
 from protocols.localization.methods import LOCALIZERS
 from protocols.localization.ranging import PathLoss
+from protocols.localization.rounds import RoundLocalizer
 from sim.radio.channel import Channel, LinkTable
 from sim.radio.profiles import CC2420, RadioProfile
-from sim.settings import InputError
+from sim.settings import InputError, NonNegative, Share
 
 LocalizerChoice = Annotated[
     Any, Field(description=f"One of {', '.join(LOCALIZERS)}; or your own, as my.py:Class.")
 ]
+BlockedShare = Annotated[Share, Field(description="The share of links with no line of sight.")]
+BlockedLossDb = Annotated[NonNegative, Field(description="The extra loss on those links.")]
 
 
 def choose_localizer(
@@ -27,19 +30,34 @@ def choose_localizer(
     radio: RadioProfile = CC2420,
     *,
     path_loss: PathLoss | None = None,
+    range_noise_m: float = 0,
     **settings: object,
 ) -> Localizer:
     """The method that `localizer` names, told the channel's statistics but none of its draws.
 
     Args:
         path_loss: What to tell the nodes instead. A `LinkTable` has no formula, and needs it.
+        range_noise_m: σ of a Gaussian error that the nodes add to each distance.
         settings: Such as `refresh_s`; passed to a method whose constructor names them.
     """
     told = path_loss or surveyed(channel, radio)
-    if told.edge_dbm is None and not isinstance(channel, LinkTable):
+    if isinstance(channel, LinkTable):
+        # No edge: in measured links, walls and gaps in the log make silence a poor sign of distance.
+        weakest_dbm = min((link.rssi_dbm for link in channel.links), default=radio.edge_dbm)
+        longest_m = told.longest_m or float(told.distance_m(weakest_dbm))
+        told = dataclasses.replace(told, longest_m=longest_m)
+    elif told.edge_dbm is None:
         told = dataclasses.replace(told, edge_dbm=radio.edge_dbm)
+    if range_noise_m:
+        told = dataclasses.replace(told, range_noise_m=range_noise_m)
     known = {name: partial(make, path_loss=told, **settings) for name, make in LOCALIZERS.items()}
-    return choose("localizer", localizer, known, Localizer, path_loss=told, **settings)
+    chosen = choose("localizer", localizer, known, Localizer, path_loss=told, **settings)
+    if range_noise_m and not (isinstance(chosen, RoundLocalizer) and chosen.path_loss is told):
+        raise InputError(
+            f"range_noise_m would not reach {type(chosen).__name__}: that takes a RoundLocalizer "
+            "that is built from the path_loss it is given."
+        )
+    return chosen
 
 
 def surveyed(channel: Channel, radio: RadioProfile) -> PathLoss:

@@ -105,8 +105,9 @@ class Promotion(RoundLocalizer):
             list(self._readings.values()),
             [reference.state for reference in heard],
         )
-        references = References(known[:, :2], ranges_m, self.path_loss.log_sigma, known[:, 2])
-        self.believe(self.solver.estimate(references, self.random.getrandbits(63)))
+        log_sigma = self.path_loss.log_sigma(ranges_m)
+        references = References(known[:, :2], ranges_m, log_sigma, known[:, 2])
+        self.believe(self.solver.estimate(references, self.key))
         self._solved = True
         if self.speaks:
             self.node.record(PROMOTED)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 
-from sim.settings import InputError, NonNegative, Share, frozen
+from sim.settings import InputError, NonNegative, Positive, Share, frozen
 
 Floats = NDArray[np.float64]
 
@@ -52,6 +52,9 @@ class PathLoss(Ranging):
         edge_dbm: The power at which half the frames are heard. Without it, silence says nothing.
         gain_db: σ of each node's own gain, drift included.
         blocked_share: The share of links that lose a further `blocked_loss_db`.
+        range_noise_m: σ of a Gaussian error that a node adds to its distance from each neighbour,
+            drawn once a link: the noise model of Rajakumar et al. 2017.
+        longest_m: The longest link of a site whose size, not the radio, limits the links.
     """
 
     rssi_at_1m_dbm: float
@@ -63,6 +66,8 @@ class PathLoss(Ranging):
     gain_db: NonNegative = 0
     blocked_share: Share = 0
     blocked_loss_db: NonNegative = 0
+    range_noise_m: NonNegative = 0
+    longest_m: Positive | None = None
 
     @classmethod
     def fit(cls, distance_m: ArrayLike, rssi_dbm: ArrayLike) -> "PathLoss":
@@ -73,7 +78,8 @@ class PathLoss(Ranging):
             raise InputError("Fitting a path-loss model takes readings at two distances or more.")
         exponent = max(-float(np.polyfit(decibels, rssi, 1)[0]), LEAST_EXPONENT)
         at_1m = rssi + exponent * decibels
-        return cls(float(at_1m.mean()), exponent, float(at_1m.std(ddof=min(2, len(rssi) - 1))))
+        sigma_db = float(at_1m.std(ddof=min(2, len(rssi) - 1)))
+        return cls(float(at_1m.mean()), exponent, sigma_db, longest_m=10 ** (decibels.max() / 10))
 
     @functools.cached_property
     def mean_at_1m_dbm(self) -> float:
@@ -90,17 +96,18 @@ class PathLoss(Ranging):
         """The loss over a distance that grows e-fold."""
         return 10 * self.exponent / math.log(10)
 
-    @property
-    def log_sigma(self) -> float:
+    def log_sigma(self, ranges_m: Floats) -> Floats:
         """σ of ln(range)."""
-        return self.sigma_db / self.db_per_neper
+        noise = self.range_noise_m / np.hypot(ranges_m, self.range_noise_m)
+        return np.asarray(np.hypot(self.sigma_db / self.db_per_neper, noise))
 
     def rssi_dbm(self, distance_m: ArrayLike) -> Floats:
         nepers: Floats = np.log(np.maximum(distance_m, 0.01))
-        return np.asarray(self.mean_at_1m_dbm - self.db_per_neper * nepers)
+        return np.asarray(self.mean_at_1m_dbm - self.db_per_neper * nepers, float)
 
     def distance_m(self, rssi_dbm: ArrayLike) -> Floats:
-        return np.exp((self.mean_at_1m_dbm - np.asarray(rssi_dbm, float)) / self.db_per_neper)
+        loss_db = self.mean_at_1m_dbm - np.asarray(rssi_dbm, float)
+        return np.asarray(np.exp(loss_db / self.db_per_neper))
 
     def ranges_m(
         self, senders: Sequence[int], readings: Sequence[Sequence[float]], states: Sequence[int]

@@ -8,7 +8,7 @@ from protocols.localization.ranging import PathLoss
 from protocols.mac.csma import Mac
 from sim.frames import Message
 from sim.node import Handler, Process
-from sim.settings import NonNegative, Positive, settings
+from sim.settings import Positive, settings
 from sim.trace.events.kinds import Reason
 from sim.trace.events.localization import NO_REFERENCES, UNLOCALIZED
 
@@ -37,24 +37,24 @@ class RoundLocalizer(Localizer):
         promote: Whether nodes without GPS speak too. If not, each relies on anchors alone.
         refresh_s: For nodes that move: how long a measurement is used before it is made anew.
         round_s: By default, 500 times the air that one of the method's broadcasts takes.
-        range_noise_m: σ of a Gaussian error that a node adds to its distance from each neighbour,
-            drawn once a link: the noise model of Rajakumar et al. 2017.
     """
 
     usual_bytes: ClassVar[int]
+    rounds_per_refresh: ClassVar[int] = 30
 
     path_loss: PathLoss
     _: KW_ONLY
     promote: bool = True
     refresh_s: Positive | None = None
     round_s: Positive | None = None
-    range_noise_m: NonNegative = 0
 
     def setup(self) -> None:
         super().setup()
         self.speaks = self.promote or self.node.is_anchor
-        self.period_s = self.round_s or SLOTS * self._broadcast_s()
-        self._awake = False
+        frame_bytes = min(self.usual_bytes, self.node.max_payload_bytes)
+        self.period_s = self.round_s or SLOTS * self.node.need(Mac).broadcast_s(frame_bytes)
+        self.key = self.random.getrandbits(62)
+        self.awake = False
         self._complaint: Reason | None = None
         self.complain(NO_REFERENCES)
         self.node.on(Ask, self._answer)
@@ -79,15 +79,18 @@ class RoundLocalizer(Localizer):
         raise NotImplementedError
 
     def begin_each_refresh(self) -> None:
-        """Starts anew at each multiple of `refresh_s`, by a clock that all nodes share."""
+        """Starts anew at each multiple of `refresh_s`, by a clock that all nodes share.
+
+        A slow radio stretches that time to what the method needs to finish.
+        """
         if self.refresh_s:
-            first_s = self.refresh_s - self.node.now % self.refresh_s
-            self.node.every(self.refresh_s, self.begin, first_s=first_s)
+            every_s = max(self.refresh_s, self.rounds_per_refresh * self.period_s)
+            self.node.every(every_s, self.begin, first_s=every_s - self.node.now % every_s)
 
     def wake(self) -> None:
         """Makes sure that `act` is called within a round."""
-        if not self._awake:
-            self._awake = True
+        if not self.awake:
+            self.awake = True
             self.node.after(self.period_s * self.random.random(), self._round)
 
     def listen(self, message_type: type[M], handler: Handler[M]) -> None:
@@ -96,11 +99,11 @@ class RoundLocalizer(Localizer):
 
         def noisy(message: M, sender: int, rssi_dbm: int) -> None:
             if sender not in errors_m:
-                errors_m[sender] = self.random.gauss(0, self.range_noise_m)
+                errors_m[sender] = self.random.gauss(0, self.path_loss.range_noise_m)
             distance_m = abs(self.path_loss.distance_m(rssi_dbm) + errors_m[sender])
             handler(message, sender, float(self.path_loss.rssi_dbm(distance_m)))  # type: ignore[arg-type]
 
-        self.node.on(message_type, noisy if self.range_noise_m else handler)
+        self.node.on(message_type, noisy if self.path_loss.range_noise_m else handler)
 
     def complain(self, reason: Reason) -> None:
         """Records why the node has no position. One that it had before is kept."""
@@ -112,18 +115,11 @@ class RoundLocalizer(Localizer):
         fix = self.node.gps
         if fix and self.estimate and fix != self.estimate[:2]:
             self.believe(Estimate(*fix, 0.0))
-        self._awake = self.act()
-        if self._awake:
+        self.awake = self.act()
+        if self.awake:
             self.node.after(self.period_s * self.random.uniform(0.5, 1.5), self._round)
 
     def _answer(self, ask: Ask, sender: int, rssi_dbm: int) -> None:
-        if self.speaks and self.estimate:
+        if self.speaks:
             self.repeat()
             self.wake()
-
-    def _broadcast_s(self) -> float:
-        profile = self.node.radio.profile
-        frame_bytes = min(self.usual_bytes + profile.mac_bytes, profile.max_frame_bytes)
-        return max(
-            profile.airtime_us(frame_bytes) / 1e6, getattr(self.node.find(Mac), "period_s", 0)
-        )

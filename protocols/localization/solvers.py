@@ -8,6 +8,7 @@ import numpy as np
 
 from protocols.localization import objective
 from protocols.localization.localizer import Estimate
+from protocols.localization.objective import NEAREST_M
 from protocols.localization.posterior import moments
 from protocols.localization.ranging import Constant, Floats
 from protocols.localization.swarms import OPTIMIZERS
@@ -20,7 +21,6 @@ Area = tuple[float, float, float, float]
 LEAST_REFERENCES = 3
 # References whose spread across their best line is under this share of that along it are in line.
 THINNEST = 0.02
-NEAREST_M = 1e-3
 
 
 class References(NamedTuple):

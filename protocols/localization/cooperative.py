@@ -1,0 +1,166 @@
+"""Cooperative localization: nodes refine their estimates against one another's."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from protocols.localization.hops import HOP_LOG_SIGMA, HopLocalizer, Path, columns
+from protocols.localization.localizer import Estimate
+from protocols.localization.neighbourhood import (
+    FAINTEST,
+    HEARD,
+    RSSI_SUM,
+    SIGMA,
+    TABLE_COLUMNS,
+    X,
+    Y,
+    absorb,
+    compose,
+)
+from protocols.localization.objective import Array
+from protocols.localization.ranging import Floats, PathLoss
+from protocols.localization.refinement import ITERATIONS, WOLVES, Model, refine
+from protocols.localization.rounds import PURPOSE
+from protocols.localization.solvers import References, Swarm, obstacle
+from sim.frames import Message
+from sim.settings import PositiveCount, settings
+from sim.trace.events.localization import PROMOTED
+
+# A type byte, x and y in centimetres (4 each), σ and the beacon's number. For each neighbour its
+# address, its offsets from the sender (2 each), σ and number. That rounding is not simulated.
+OWN_BYTES, NEIGHBOUR_BYTES, MOST_NEIGHBOURS = 11, 8, 13
+# Paths of few hops use links that shadowing made seem short.
+PATH_STRETCH = 1.35
+# A move by less than this share of σ is no news.
+SETTLED = 0.1
+# Beacons in answer to a restarted neighbour; and among moving nodes, the rounds that news lasts.
+ANSWERS, NEWS_ROUNDS = 8, 4
+
+_ROUGH = Swarm("gwo", population=WOLVES, iterations=ITERATIONS)
+
+
+@dataclass(frozen=True, slots=True)
+class Position(Message):
+    """The sender's estimate, and some of its neighbours', as rows of `neighbourhood`."""
+
+    purpose = PURPOSE
+    rows: Array
+
+    @property
+    def size_bytes(self) -> int:
+        return OWN_BYTES + NEIGHBOUR_BYTES * (len(self.rows) - 1)
+
+
+def model_of(loss: PathLoss) -> Model:
+    edge_dbm = -math.inf if loss.edge_dbm is None else loss.edge_dbm
+    spreads = (loss.sigma_db, float(loss.fading_db))
+    return loss.mean_at_1m_dbm, loss.db_per_neper, *spreads, edge_dbm, float(loss.range_noise_m)
+
+
+def first_guess(hops: Floats, points: Floats, lengths_m: Floats, key: int) -> Estimate:
+    """From the paths to anchors, whose lengths are the sums of their links' ranges."""
+    ranges_m = np.where(hops > 1, PATH_STRETCH, 1) * lengths_m
+    references = References(points, ranges_m, HOP_LOG_SIGMA / np.sqrt(hops), weights=1 / hops)
+    return _ROUGH.estimate(references, key)
+
+
+@settings
+class Cooperative(HopLocalizer):
+    """Starts from the paths to the nearest anchors, and then solves again in every round.
+
+    Each solve uses the neighbours' latest estimates and uncertainties, with residuals in dB, and
+    the silence of two-hop neighbours, which are probably out of range. A node falls silent when
+    its estimate stops moving, and wakes when a neighbour's moves. With `refresh_s` it never stops,
+    and forgets old readings.
+
+    Args:
+        annealing_rounds: The rounds over which trust in other nodes' estimates grows to full.
+        least_rounds: The beacons that a node sends in any case, which average out fading.
+        most_rounds: The most estimates that it announces.
+    """
+
+    annealing_rounds: PositiveCount = 10
+    least_rounds: PositiveCount = 15
+    most_rounds: PositiveCount = 40
+
+    def setup(self) -> None:
+        super().setup()
+        self._model = model_of(self.path_loss)
+        self._table = np.empty((0, TABLE_COLUMNS))
+        self._inbox: list[Array] = []
+        self._levels_dbm: list[float] = []
+        self._steps = self._beacons = self._turn = self._owed = 0
+        room = (self.node.max_payload_bytes - OWN_BYTES) // NEIGHBOUR_BYTES
+        self._room = min(max(room, 0), MOST_NEIGHBOURS)
+        self._memory = (1.0, math.inf)
+        if self.refresh_s:
+            kept = max(math.exp(-5 * self.period_s / self.refresh_s), 0.6)
+            self._memory = (kept, NEWS_ROUNDS / (1 - kept) / 2)
+        self.listen(Position, self._hear)
+
+    def extended(self, path: Path, rssi_dbm: float) -> float:
+        return path.metres + float(self.path_loss.distance_m(rssi_dbm))
+
+    def repeat(self) -> None:
+        super().repeat()
+        self._owed = ANSWERS if self.estimate else 0
+
+    def act(self) -> bool:
+        flooding = self.flood()
+        self._read_inbox()
+        if flooding and not self._steps:
+            return True
+        news = self._start() if self.estimate is None else self._improve(self.estimate)
+        self._steps += news
+        if self.estimate and self.speaks and (news or self._owed):
+            self._owed = max(self._owed - 1, 0)
+            self._beacons += 1
+            x, y, sigma_m = self.estimate
+            own = (float(self.node.id), x, y, sigma_m or 0.0, float(self._beacons))
+            rows, self._turn = compose(self._table, own, self._room, self._turn)
+            self.node.send(Position(rows))
+        return news or flooding or self._owed > 0
+
+    def _hear(self, position: Position, sender: int, rssi_dbm: float) -> None:
+        self._inbox.append(position.rows)
+        self._levels_dbm.append(rssi_dbm)
+        if not self.awake:
+            self.wake()
+
+    def _read_inbox(self) -> None:
+        if self._inbox:
+            rows, levels_dbm = np.concatenate(self._inbox), np.array(self._levels_dbm, float)
+            self._table = absorb(
+                self._table, self.node.id, rows, levels_dbm, *self._memory, self.node.restarted
+            )
+            self._inbox.clear()
+            self._levels_dbm.clear()
+
+    def _start(self) -> bool:
+        """Makes a first estimate from anchors, or failing that from neighbours, if it can."""
+        hops, points, lengths_m = columns(list(self.paths.values()))
+        if reason := obstacle(points):
+            heard = self._table[self._table[:, HEARD] >= FAINTEST]
+            hops, points = np.where(heard[:, SIGMA] > 0, 2.0, 1.0), heard[:, [X, Y]]
+            lengths_m = self.path_loss.distance_m(heard[:, RSSI_SUM] / heard[:, HEARD])
+            if obstacle(points):
+                self.complain(reason)
+                return False
+        self.believe(first_guess(hops, points, lengths_m, self.key))
+        if self.speaks:
+            self.node.record(PROMOTED)
+        return True
+
+    def _improve(self, old: Estimate) -> bool:
+        """Solves again. Returns whether there is news to announce."""
+        due = self._steps < self.least_rounds or self.refresh_s is not None
+        if self.node.is_anchor or not (due or self._steps < self.most_rounds):
+            return due
+        progress = min(self._steps / self.annealing_rounds, 1.0)
+        belief = (old.x, old.y, old.sigma_m or 0.0)
+        x, y, sigma_m = refine(self._table, belief, self._model, progress, self.key + self._steps)
+        news = due or math.hypot(x - old.x, y - old.y) > SETTLED * sigma_m
+        if news:
+            self.believe(Estimate(x, y, sigma_m))
+        return news

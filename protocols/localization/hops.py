@@ -1,0 +1,155 @@
+"""Hop counts to the nearest anchors, and DV-Hop, which needs nothing else."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from protocols.localization.ranging import Floats
+from protocols.localization.rounds import PURPOSE, RoundLocalizer
+from protocols.localization.solvers import LeastSquares, References, Solver, obstacle
+from sim.frames import Message
+from sim.settings import settings
+
+NEAREST_ANCHORS = 8
+# An anchor's address (2), its x and y (4 each), the hops (1) and the metres (2).
+PATH_BYTES = 13
+# A changed table is sent twice, since frames get lost, and is trusted once it stays unchanged.
+REPEATS, QUIET_ROUNDS = 2, 3
+# About the σ of ln(distance) that a count of one hop leaves.
+HOP_LOG_SIGMA = 0.6
+
+
+class Path(NamedTuple):
+    """The way to an anchor. What `metres` measures is up to the method."""
+
+    hops: int
+    anchor: int
+    x: float
+    y: float
+    metres: float
+
+
+@dataclass(frozen=True, slots=True)
+class Paths(Message):
+    purpose = PURPOSE
+    paths: Sequence[Path]
+
+    @property
+    def size_bytes(self) -> int:
+        return 1 + PATH_BYTES * len(self.paths)
+
+
+def columns(paths: Sequence[Path]) -> tuple[Floats, Floats, Floats]:
+    """The hops, the anchors' points and the metres."""
+    table = np.array(paths, float).reshape(-1, len(Path._fields))
+    return table[:, 0], table[:, 2:4], table[:, 4]
+
+
+@settings
+class HopLocalizer(RoundLocalizer):
+    """Floods each anchor only as far as it is among the nearest eight, so the cost is local."""
+
+    usual_bytes = 1 + PATH_BYTES * NEAREST_ANCHORS
+
+    def setup(self) -> None:
+        super().setup()
+        self.listen(Paths, self._hear_paths)
+
+    def begin(self) -> None:
+        self.paths: dict[int, Path] = {}
+        self._most_hops = math.inf
+        self._unchanged = QUIET_ROUNDS
+        if fix := self.node.gps:
+            self.adopt(Path(0, self.node.id, *fix, 0.0))
+
+    def repeat(self) -> None:
+        self._unchanged = 0
+
+    def extended(self, path: Path, rssi_dbm: float) -> float:
+        """A neighbour's `metres`, as this node counts them."""
+        return path.metres
+
+    def adopt(self, path: Path) -> None:
+        self.paths[path.anchor] = path
+        if len(self.paths) > NEAREST_ANCHORS:
+            del self.paths[max(self.paths.values()).anchor]
+        if len(self.paths) == NEAREST_ANCHORS:
+            self._most_hops = max(self.paths.values()).hops
+        self._unchanged = 0
+        self.wake()
+
+    def flood(self) -> bool:
+        """A round of the flood. Returns whether the table may still be changing."""
+        if self._unchanged < REPEATS and self.speaks:
+            for part in self.node.split(list(self.paths.values()), PATH_BYTES, 1):
+                self.node.send(Paths(part))
+        self._unchanged += 1
+        return self._unchanged < QUIET_ROUNDS
+
+    def _hear_paths(self, message: Paths, sender: int, rssi_dbm: float) -> None:
+        paths = self.paths
+        for path in message.paths:
+            hops, anchor, x, y, metres = path
+            known = paths.get(anchor)
+            if hops + 1 < (known.hops if known else self._most_hops):
+                metres = self.extended(path, rssi_dbm) or (known.metres if known else 0.0)
+                self.adopt(Path(hops + 1, anchor, x, y, metres))
+            elif known and metres and known.hops and not known.metres:
+                self.adopt(known._replace(metres=metres))
+
+
+@settings
+class DvHop(HopLocalizer):
+    """Hops × the mean hop length, which anchors measure among themselves and flood.
+
+    After Niculescu and Nath 2003, with the nearest eight anchors in place of all.
+
+    Args:
+        corrected: Anchors fit the hop length by least squares, a node averages their lengths, and
+            nearer anchors weigh more. Otherwise it takes the nearest anchor's plain mean.
+    """
+
+    rounds_per_refresh = 25
+
+    solver: Solver = field(default_factory=LeastSquares)
+    corrected: bool = False
+
+    def setup(self) -> None:
+        super().setup()
+        self.begin_each_refresh()
+
+    def act(self) -> bool:
+        if self.flood():
+            return True
+        paths = sorted(self.paths.values())
+        if self.node.is_anchor:
+            if not paths[0].metres and (hop_m := self.hop_length_m(paths)):
+                self.adopt(paths[0]._replace(metres=hop_m))
+                return True
+        elif reason := obstacle(columns(paths)[1]):
+            self.complain(reason)
+        elif references := self.references(paths):
+            estimate = self.solver.estimate(references, self.key)
+            if estimate != self.estimate:
+                self.believe(estimate)
+        return False
+
+    def hop_length_m(self, paths: Sequence[Path]) -> float:
+        """From an anchor's own paths, nearest first; 0 if it knows no other anchor."""
+        hops, points, _ = columns(paths)
+        weights = hops if self.corrected else np.ones(len(hops))
+        return float(weights @ np.hypot(*(points - points[0]).T) / max(weights @ hops, 1))
+
+    def references(self, paths: Sequence[Path]) -> References | None:
+        """From a node's paths, nearest first; None until a hop length has arrived."""
+        hops, points, lengths_m = columns(paths)
+        told = lengths_m > 0
+        if not told.any():
+            return None
+        mean_m = np.average(lengths_m[told], weights=1 / hops[told])
+        hop_m = mean_m if self.corrected else lengths_m[told][0]
+        weights = 1 / hops**2 if self.corrected else 1.0
+        return References(points, hops * hop_m, HOP_LOG_SIGMA / np.sqrt(hops), weights=weights)

@@ -1,3 +1,7 @@
-"""Public names: inspection."""
+"""Public names: looking into one run, and starting work of one's own."""
 
-__all__: list[str] = []
+from motefield.inspection import explain, export
+from motefield.starter import new
+from sim.trace.events.routing import HEAD, ROUTE
+
+__all__ = ["HEAD", "ROUTE", "explain", "export", "new"]

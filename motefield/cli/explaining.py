@@ -1,5 +1,47 @@
-"""Commands that explain and export one run."""
+"""Commands that explain and export one run, and `new`."""
 
 from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
 
-COMMANDS: dict[str, Callable[..., None]] = {}
+import typer
+
+from motefield.cli.common import RunArgument
+from motefield.cli.inspecting import NodeOption, until_the_reader_leaves
+
+
+def explain(
+    folder: RunArgument,
+    packet: Annotated[int | None, typer.Option(metavar="P", help="A packet's number.")] = None,
+    node: NodeOption = None,
+) -> None:
+    """Tell the story of one packet, or of one node."""
+    from motefield import inspection
+
+    with until_the_reader_leaves():
+        print(inspection.explain(folder, packet=packet, node=node))
+
+
+def export(
+    folder: RunArgument,
+    pcap: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Every frame, for Wireshark.")
+    ] = None,
+    mission: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The flown route: .plan or .waypoints.")
+    ] = None,
+) -> None:
+    """Write a run's frames as a capture, or its UAV's route as a mission."""
+    from motefield import inspection
+
+    print(*inspection.export(folder, pcap=pcap, mission=mission), sep="\n")
+
+
+def new(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder.")]) -> None:
+    """Write a working protocol, scenario and test to start from."""
+    from motefield import starter
+
+    print(*starter.new(folder), sep="\n")
+
+
+COMMANDS: dict[str, Callable[..., None]] = {"explain": explain, "export": export, "new": new}

@@ -1,7 +1,10 @@
 """`show` and `trace`."""
 
+import contextlib
 import enum
+import os
 import sys
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,6 +15,10 @@ if TYPE_CHECKING:
     import polars as pl
 
 TABLE_ROWS = 1000
+
+NodeOption = Annotated[
+    str | None, typer.Option(metavar="N", help="A node's number, or its id in your nodes file.")
+]
 
 
 class Format(enum.StrEnum):
@@ -33,12 +40,14 @@ def show(folder: RunArgument, as_json: JsonOption = False) -> None:
     if not as_json and run.summary["packets_dropped"]:
         print("\nDropped packets")
         meanings = run.manifest["reasons"]
-        print_rows([(why, readable(n), meanings.get(why, "")) for why, n in losses(run).rows()])
+        with run.reading():
+            lost = losses(run).rows()
+        print_rows([(why, readable(packets), meanings.get(why, "")) for why, packets in lost])
 
 
 def trace(
     folder: RunArgument,
-    node: Annotated[int | None, typer.Option(help="Only this node's events.")] = None,
+    node: NodeOption = None,
     packet: Annotated[int | None, typer.Option(help="Only this packet's events.")] = None,
     kind: Annotated[list[str] | None, typer.Option(help="Only this kind; can be repeated.")] = None,
     from_s: Annotated[float | None, typer.Option("--from", help="From this second on.")] = None,
@@ -46,31 +55,50 @@ def trace(
     style: Annotated[Format, typer.Option("--format")] = Format.table,
 ) -> None:
     """Print a run's events."""
-    from sim.formats.export import defused
     from sim.trace.run import Run
 
     run = Run(folder, partial=True)
     if not run.complete:
         print(f"{folder} is incomplete: these events stop before its end.", file=sys.stderr)
-    events = run.search(node=node, packet=packet, kinds=kind or (), from_s=from_s, to_s=to_s)
+    with run.reading(), until_the_reader_leaves():
+        events = run.search(node=node, packet=packet, kinds=kind or (), from_s=from_s, to_s=to_s)
+        if style is Format.table:
+            _print_table(events.head(TABLE_ROWS + 1).collect(engine="streaming"))
+        else:
+            _stream(events, style)
+
+
+@contextlib.contextmanager
+def until_the_reader_leaves() -> Iterator[None]:
+    """Ends quietly, and with success, when `| head` has read enough."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _stream(events: "pl.LazyFrame", style: Format) -> None:
+    from sim.formats.export import defused
+
+    # Python does the writing: polars would report a closed pipe as any other failure.
+    write = sys.stdout.buffer.write
     if style is Format.csv:
-        defused(events).sink_csv(sys.stdout.buffer)
-    elif style is Format.jsonl:
-        events.sink_ndjson(sys.stdout.buffer)
-    else:
-        _print_table(events.head(TABLE_ROWS + 1).collect(engine="streaming"))
+        write(events.clear().collect().write_csv().encode())
+    for batch in events.collect_batches(chunk_size=20_000):
+        if style is Format.csv:
+            write(defused(batch).write_csv(include_header=False).encode())
+        else:
+            write(batch.write_ndjson().encode())
 
 
 def _print_table(events: "pl.DataFrame") -> None:
+    from sim.analysis.explain.words import details
+
     rows = [("time_s", "node", "kind", "details")]
     for event in events.head(TABLE_ROWS).iter_rows(named=True):
         t_us, node, kind = event.pop("t_us"), event.pop("node"), event.pop("kind")
-        details = " ".join(
-            f"{name}={round(value, 3) if isinstance(value, float) else value}"
-            for name, value in event.items()
-            if value is not None
-        )
-        rows.append((f"{t_us / 1e6:.6f}", "" if node is None else str(node), kind, details))
+        rows.append((f"{t_us / 1e6:.6f}", "" if node is None else str(node), kind, details(event)))
     print_rows(rows)
     if len(events) > TABLE_ROWS:
         print(

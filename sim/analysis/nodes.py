@@ -1,10 +1,24 @@
 """The table of nodes: truth and belief side by side."""
 
+from typing import TYPE_CHECKING
+
 import polars as pl
 
 from sim.analysis.positions import state_at, true_positions
 from sim.analysis.radio import final_energy
 from sim.trace.run import US_PER_S, Run
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+# The kinds of event that set a node's state, and those beside a restart that clear it again.
+CLEARED_BY = {
+    "estimate": ("unlocalized",),
+    "promoted": ("unlocalized",),
+    "head": ("died",),
+    "route": ("died",),
+    "died": (),
+}
 
 
 def nodes_at(run: Run, t_us: int) -> pl.DataFrame:
@@ -14,12 +28,10 @@ def nodes_at(run: Run, t_us: int) -> pl.DataFrame:
         "node", "z", "role", "name", x="true_x", y="true_y", anchor=pl.col("anchor").cast(pl.Int8)
     )
     for beliefs in (
-        state_at(run, t_us, "estimate", "unlocalized").select(
-            "node", "sigma_m", x_est="x", y_est="y"
-        ),
-        state_at(run, t_us, "head", "died").select("node", "cell", head="peer"),
-        state_at(run, t_us, "route", "died").select("node", parent="peer"),
-        state_at(run, t_us, "died").select("node", died_s=pl.col("t_us") / US_PER_S),
+        _state(run, t_us, "estimate").select("node", "sigma_m", x_est="x", y_est="y"),
+        _state(run, t_us, "head").select("node", "cell", head="peer"),
+        _state(run, t_us, "route").select("node", parent="peer"),
+        _state(run, t_us, "died").select("node", died_s=pl.col("t_us") / US_PER_S),
     ):
         nodes = nodes.join(beliefs, on="node", how="left", maintain_order="left")
     error_m = ((pl.col("x_est") - pl.col("x")) ** 2 + (pl.col("y_est") - pl.col("y")) ** 2).sqrt()
@@ -33,3 +45,19 @@ def nodes_at(run: Run, t_us: int) -> pl.DataFrame:
 def final_nodes(run: Run) -> pl.DataFrame:
     energy = final_energy(run).select("energy_j", id="node")
     return nodes_at(run, run.end_us).join(energy, on="id", how="left", maintain_order="left")
+
+
+def route_graph(run: Run, t_us: int) -> "nx.DiGraph[int]":
+    import networkx as nx
+
+    graph: nx.DiGraph[int] = nx.DiGraph(t_s=t_us / US_PER_S)
+    for node in nodes_at(run, t_us).iter_rows(named=True):
+        graph.add_node(node.pop("id"), pos=(node["x"], node["y"]), **node)
+    routes = _state(run, t_us, "route").drop_nulls("peer").drop("kind")
+    for route in routes.iter_rows(named=True):
+        graph.add_edge(route.pop("node"), route.pop("peer"), **route)
+    return graph
+
+
+def _state(run: Run, t_us: int, kind: str) -> pl.DataFrame:
+    return state_at(run, t_us, kind, *CLEARED_BY[kind])

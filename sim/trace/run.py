@@ -1,10 +1,11 @@
 """Reads a run's folder."""
 
+import contextlib
 import functools
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import polars as pl
 
@@ -12,9 +13,23 @@ from sim.settings import InputError, unknown
 from sim.trace import folder as files
 from sim.trace.events.kinds import COMMON_COLUMNS
 
+if TYPE_CHECKING:
+    import networkx as nx
+    from matplotlib.figure import Figure
+
 US_PER_S = 1_000_000
 
+T = TypeVar("T")
 Summary = dict[str, int | float | str | None]
+
+_MANIFEST_ENTRIES = ("scenario", "parameters", "seed", "world", "kinds", "reasons", "end_us")
+# The columns that can be empty throughout, and so cannot tell their own type.
+_NODE_TYPES = {
+    **dict.fromkeys(["x_est", "y_est", "error_m", "sigma_m", "died_s"], pl.Float64),
+    **dict.fromkeys(["cell", "head", "parent"], pl.Int64),
+    "name": pl.String,
+}
+_UNREADABLE = (ValueError, OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 
 class Run:
@@ -37,6 +52,9 @@ class Run:
                 f"{folder} is incomplete: the run was interrupted, failed or is still going. "
                 "`motefield trace` shows what it wrote."
             )
+        for entry in _MANIFEST_ENTRIES if self.complete else ():
+            if entry not in self.manifest:
+                raise self._damaged(f"{files.MANIFEST} has no '{entry}'")
 
     def __repr__(self) -> str:
         return (
@@ -62,28 +80,66 @@ class Run:
 
     @functools.cached_property
     def summary(self) -> Summary:
-        return json.loads(self._file(files.SUMMARY).read_bytes())  # type: ignore[no-any-return]
+        return self._read(files.SUMMARY, lambda text: Summary(json.loads(text)))
 
     @functools.cached_property
     def nodes(self) -> pl.DataFrame:
         """nodes.csv: a row for each node of the field, as it was at the end."""
-        return pl.read_csv(
-            self._file(files.NODES).read_bytes(),
-            infer_schema_length=None,
-            schema_overrides={"x_est": pl.Float64, "y_est": pl.Float64, "name": pl.String},
+        nodes = self._read(
+            files.NODES,
+            lambda text: pl.read_csv(text, infer_schema_length=None, schema_overrides=_NODE_TYPES),
         )
+        if len(nodes) != self.world["nodes"]:
+            raise self._damaged(f"{files.NODES} lists {len(nodes)} of {self.world['nodes']} nodes")
+        return nodes
 
     @functools.cached_property
     def timelines(self) -> pl.DataFrame:
         """Every timeline, in the columns `timeline`, `t_s` and `value`."""
         schema = {"timeline": pl.String, "t_s": pl.Float64, "value": pl.Float64}
-        return pl.read_csv(self._file(files.TIMELINES).read_bytes(), schema=schema)
+        return self._read(files.TIMELINES, lambda text: pl.read_csv(text, schema=schema))
 
     def timeline(self, name: str) -> pl.DataFrame:
         names = self.timelines["timeline"].unique(maintain_order=True)
         if name not in names:
             raise unknown("timeline", name, names)
         return self.timelines.filter(timeline=name).drop("timeline")
+
+    def nodes_at(self, t_s: float) -> pl.DataFrame:
+        """`nodes` as it was at a time, without the energy."""
+        from sim.analysis.nodes import nodes_at
+
+        return nodes_at(self, self.time_us(t_s))
+
+    def graph(self, t_s: float | None = None) -> "nx.DiGraph[int]":
+        """The routes at a time, by default the end: an arc from each node to its parent.
+
+        Nodes carry the columns of `nodes` and `pos`; arcs carry those of their `route` event.
+        """
+        from sim.analysis.nodes import route_graph
+
+        return route_graph(self, self.time_us(t_s))
+
+    def figure(self, name: str = "overview", t_s: float | None = None) -> "Figure":
+        """The overview, one of its panels or any timeline. `t_s` is the time that maps show."""
+        from sim.analysis.figures.overview import figure
+
+        return figure(self, name, None if t_s is None else self.time_us(t_s))
+
+    def time_us(self, t_s: float | None) -> int:
+        """A time within the run, by default its end."""
+        if t_s is not None and not 0 <= t_s <= self.duration_s:
+            raise InputError(f"t_s={t_s}: the run lasts from 0 to {self.duration_s} s.")
+        return self.end_us if t_s is None else round(t_s * US_PER_S)
+
+    def node_number(self, node: int | str) -> int:
+        """A node's number, from that number or else from its id in the user's file."""
+        placed = self.events("placed")
+        for column in "node", "name":
+            found = placed.filter(pl.col(column).cast(pl.String) == str(node))
+            if len(found):
+                return int(found["node"][0])
+        raise InputError(f"{self.folder} has no node {node}: they are 0 to {len(placed) - 1}.")
 
     def scan(self, *kinds: str) -> pl.LazyFrame:
         """The trace in time order, lazily: all of it, or those kinds with their own columns."""
@@ -101,12 +157,13 @@ class Run:
 
     def events(self, *kinds: str) -> pl.DataFrame:
         """`scan`, read into memory."""
-        return self.scan(*kinds).collect(engine="streaming")
+        with self.reading():
+            return self.scan(*kinds).collect(engine="streaming")
 
     def search(
         self,
         *,
-        node: int | None = None,
+        node: int | str | None = None,
         packet: int | None = None,
         kinds: Sequence[str] = (),
         from_s: float | None = None,
@@ -121,8 +178,12 @@ class Run:
         for name, seconds in ("from_s", from_s), ("to_s", to_s):
             if seconds is not None and not 0 <= seconds < 1e12:
                 raise InputError(f"{name}={seconds}: must be a time in the run, in seconds.")
+        if from_s is not None and to_s is not None and from_s > to_s:
+            raise InputError(f"from_s={from_s:g} is later than to_s={to_s:g}.")
+        if packet is not None and not 0 <= packet < 2**63:
+            raise InputError(f"packet={packet}: packets are numbered from 1.")
         if node is not None:
-            events = events.filter(node=node)
+            events = events.filter(node=self.node_number(node))
         if packet is not None:
             events = events.filter(packet=packet)
         if from_s is not None:
@@ -131,15 +192,38 @@ class Run:
             events = events.filter(pl.col("t_us") <= round(to_s * US_PER_S))
         return events
 
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[None]:
+        """If work on the trace fails because a part of it is damaged, says which."""
+        try:
+            yield
+        except (InputError, BrokenPipeError):
+            raise
+        except _UNREADABLE:
+            for part in self._parts:
+                self._read(f"{files.TRACE}/{part.name}", pl.read_parquet)
+            raise
+
     @functools.cached_property
     def _parts(self) -> list[Path]:
-        return sorted((self.folder / files.TRACE).absolute().glob("*.parquet"))
+        parts = sorted((self.folder / files.TRACE).absolute().glob("[0-9]*.parquet"))
+        found = sum(part.stat().st_size for part in parts)
+        if found != (written := self.manifest.get("trace_bytes", found)):
+            raise self._damaged(f"its trace has {found:,} bytes, and {written:,} were written")
+        return parts
 
     @functools.cached_property
     def _whole(self) -> pl.LazyFrame:
         return pl.scan_parquet(self._parts, glob=False, hive_partitioning=False)
 
-    def _file(self, name: str) -> Path:
+    def _read(self, name: str, parse: Callable[[bytes], T]) -> T:
         if not (self.folder / name).is_file():
             raise InputError(f"{self.folder} has no {name}.")
-        return self.folder / name
+        content = (self.folder / name).read_bytes()
+        try:
+            return parse(content)
+        except _UNREADABLE:
+            raise self._damaged(f"{name} cannot be read") from None
+
+    def _damaged(self, cause: str) -> InputError:
+        return InputError(f"{self.folder} is damaged: {cause}. Copy it again, or run it again.")

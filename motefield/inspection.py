@@ -1,0 +1,86 @@
+"""Explains, reports and exports one run."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from sim.settings import InputError
+from sim.trace import folder as files
+from sim.trace.run import Run
+
+RunSource = Run | str | Path
+
+
+def explain(run: RunSource, *, packet: int | None = None, node: int | str | None = None) -> str:
+    """The story of one packet or of one node, as `motefield explain` prints it.
+
+    Args:
+        node: A node's number, or its id in the nodes file.
+    """
+    from sim.analysis.explain.node import explain_node
+    from sim.analysis.explain.packet import explain_packet
+
+    with _opened(run) as run:
+        if packet is not None and node is None:
+            return explain_packet(run, packet)
+        if node is not None and packet is None:
+            return explain_node(run, node)
+    raise InputError("Name either a packet or a node to explain: --packet P or --node N.")
+
+
+def export(
+    run: RunSource, *, pcap: str | Path | None = None, mission: str | Path | None = None
+) -> list[Path]:
+    """Writes a run's frames for Wireshark, or its UAV's route for a ground station.
+
+    Args:
+        pcap: The capture to write.
+        mission: A QGroundControl .plan, or a QGC WPL 110 file (.waypoints or .txt).
+    """
+    with _opened(run) as run:
+        if pcap is not None and mission is None:
+            from sim.formats.pcap import write_pcap
+
+            with _whole_or_not_at_all(_free(run, pcap)) as draft, draft.open("wb") as file:
+                write_pcap(run, file)
+            return [Path(pcap)]
+    raise InputError("Name one file to export: --pcap FILE or --mission FILE.")
+
+
+@contextlib.contextmanager
+def _opened(source: RunSource) -> Iterator[Run]:
+    run = Run(source.folder if isinstance(source, Run) else source)
+    with run.reading():
+        yield run
+
+
+def _free(run: Run, target: str | Path, *, but: str = "") -> Path:
+    """The file that a name stands for, unless it belongs to a run or is this run's input."""
+    file = Path(target).resolve()
+    inputs = [given["path"] for given in run.manifest.get("inputs", {}).values()]
+    if str(file) in (*inputs, run.manifest.get("script")):
+        raise InputError(f"{target} is an input of this run. Choose another name.")
+    for path in file, file.parent:
+        name = path.name.lower()
+        if name != but and name in files.RUN_FILES and (path.parent / files.MANIFEST).is_file():
+            raise InputError(f"{target} belongs to a run. Choose another name.")
+    if file.exists() and not file.is_file():
+        raise InputError(f"{target} is not a plain file. Name the file to write.")
+    if not file.parent.is_dir():
+        raise InputError(f"Cannot write {target}: there is no folder {Path(target).parent}.")
+    return file
+
+
+@contextlib.contextmanager
+def _whole_or_not_at_all(file: Path) -> Iterator[Path]:
+    draft = file.with_name(f".{file.name}.{os.getpid()}.draft")
+    try:
+        draft.touch()
+    except OSError as error:
+        raise InputError(f"Cannot write {file}: {error.strerror}.") from None
+    try:
+        yield draft
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,109 @@
+"""A run's frames as an IEEE 802.15.4 capture (link type 195: the PSDU, with its FCS).
+
+Times, lengths, addresses and sequence numbers are the simulation's. Messages have no bytes there,
+so a payload holds a label for the reader, and then zeros.
+"""
+
+import binascii
+import logging
+import struct
+from collections.abc import Iterator
+from typing import IO
+
+import dpkt
+import polars as pl
+
+from sim.settings import InputError
+from sim.trace.run import US_PER_S, Run
+
+PAN = 0x4D46
+EVERYONE = 0xFFFF
+MAX_ADDRESS = 0xFFFD  # the two above it are reserved
+ACK_BYTES, HEADER_AND_FCS_BYTES = 5, 11
+
+# Frame control fields.
+_ACK = 0x0002
+_DATA = 0x8841  # short addresses, one PAN id
+_BARE_DATA = 0x2001  # the 2015 edition's frame without addresses
+_ACK_REQUEST = 0x0020
+
+_NOT_6LOWPAN = b"\x3f"
+_MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
+
+
+def write_pcap(run: Run, file: IO[bytes]) -> None:
+    """Stamps each frame with its start. Time 0 of the run is time 0 of the capture."""
+    nodes = len(run.events("placed"))
+    if nodes - 1 > MAX_ADDRESS:
+        raise InputError(
+            f"802.15.4 short addresses name {MAX_ADDRESS + 1:,} nodes, and this run has {nodes:,}."
+        )
+    writer = dpkt.pcap.Writer(file, snaplen=65_535, linktype=dpkt.pcap.DLT_IEEE802_15_4)
+    for frames in _in_order_of_start(run):
+        columns = frames.select("node", "peer", "sequence", "bytes", "purpose", "message", "packet")
+        starts_s = (frames["start_us"] / US_PER_S).to_list()
+        writer.writepkts(zip(starts_s, (_frame(*row) for row in columns.iter_rows()), strict=True))
+
+
+def _in_order_of_start(run: Run) -> Iterator[pl.DataFrame]:
+    """The trace has a row for each transmission, at its end; this has one for each copy in it."""
+    radio = run.world["radio"]
+    frame_us = ((radio["phy_bytes"] + pl.col("bytes")) * 8e6 / radio["bit_rate"]).round()
+    sent = run.scan("sent").with_columns(frame_us=frame_us.cast(pl.Int64))
+    whole = (pl.col("airtime_us") >= pl.col("frame_us")) & (pl.col("bytes") >= ACK_BYTES)
+    longest_us, left_out = (
+        sent.select(pl.col("airtime_us").max(), (~whole).sum().alias("left_out"))
+        .collect(engine="streaming")
+        .row(0)
+    )
+    if left_out:
+        logging.getLogger("motefield").warning(
+            f"Frames left out, as cut short by their sender's death or too small for a header: "
+            f"{left_out:,}."
+        )
+    starts_us = pl.int_ranges(
+        pl.col("t_us") - pl.col("airtime_us"), pl.col("t_us") - pl.col("frame_us") + 1, "frame_us"
+    )
+    waiting: list[pl.DataFrame] = []
+    for batch in sent.filter(whole).collect_batches(chunk_size=2000):
+        if batch.is_empty():
+            continue
+        copies = batch.with_columns(start_us=starts_us).explode("start_us")
+        frames = pl.concat([*waiting, copies]).sort("start_us", maintain_order=True)
+        # No frame that ends later can have begun before this.
+        due = frames["start_us"].search_sorted(batch["t_us"][-1] - longest_us)
+        yield frames[:due]
+        waiting = [frames[due:]]
+    yield from waiting
+
+
+def _frame(
+    source: int,
+    destination: int | None,
+    sequence: int,
+    size_bytes: int,
+    purpose: str,
+    message: str,
+    packet: int | None,
+) -> bytes:
+    sequence %= 256
+    if purpose == "ack" and size_bytes == ACK_BYTES:
+        header = struct.pack("<HB", _ACK, sequence)
+    elif size_bytes < HEADER_AND_FCS_BYTES:  # only a user's own MAC or radio makes these
+        header = struct.pack("<HB", _BARE_DATA, sequence)
+    elif destination is None:
+        header = struct.pack("<HBHHH", _DATA, sequence, PAN, EVERYONE, source)
+    else:
+        control = _DATA if purpose == "ack" else _DATA | _ACK_REQUEST
+        header = struct.pack("<HBHHH", control, sequence, PAN, destination & 0xFFFF, source)
+    label = message if packet is None else f"{message} {packet}"
+    payload = _NOT_6LOWPAN + label.encode()
+    if len(header) + len(payload) > size_bytes - 2:  # half a number would name another packet
+        payload = _NOT_6LOWPAN + message.encode()
+    body = (header + payload).ljust(size_bytes - 2, b"\0")[: size_bytes - 2]
+    return body + _check_sequence(body)
+
+
+def _check_sequence(body: bytes) -> bytes:
+    """The ITU-T CRC-16, with bits taken least significant first."""
+    return binascii.crc_hqx(body.translate(_MIRRORED), 0).to_bytes(2, "big").translate(_MIRRORED)

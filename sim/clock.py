@@ -5,6 +5,7 @@ first, so a radio is free for a frame that starts as another ends, and the run s
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from heapq import heappop, heappush
 from typing import Any, Protocol
@@ -15,6 +16,10 @@ from simpy.events import NORMAL, URGENT
 US_PER_S = 1_000_000
 FIRST = URGENT
 LAST = NORMAL + 1
+
+# In a large field, distant calls wait on unsorted shelves, so that the heap stays in the cache.
+SHORT_QUEUE = 100
+SHELF_US = 20_000
 
 
 def microseconds(seconds: float) -> int:
@@ -35,6 +40,7 @@ class Clock(simpy.Environment):
 
     def __init__(self) -> None:
         self.now_us = 0
+        self._shelves: defaultdict[int, list[Any]] = defaultdict(list)
         super().__init__(0)
 
     @property
@@ -49,7 +55,14 @@ class Clock(simpy.Environment):
         self, delay_us: int, action: Callable[[], object], owner: Owner, priority: int = NORMAL
     ) -> None:
         """Calls `action` later, if its owner is alive then."""
-        heappush(self._queue, (self.now_us + delay_us, priority, next(self._eid), action, owner))
+        entry = (self.now_us + delay_us, priority, next(self._eid), action, owner)
+        if delay_us < SHELF_US or len(self._queue) < SHORT_QUEUE:
+            heappush(self._queue, entry)
+            return
+        from_us = entry[0] - entry[0] % SHELF_US
+        if from_us not in self._shelves:
+            heappush(self._queue, (from_us, FIRST - 1, next(self._eid), self._unshelve, self))
+        self._shelves[from_us].append(entry)
 
     def advance(self, until_us: int) -> None:
         """Runs every event up to and including `until_us`."""
@@ -69,6 +82,10 @@ class Clock(simpy.Environment):
     def stop(self) -> None:
         """Makes `advance` return after the events of this instant."""
         self.call(0, _stop, self, LAST)
+
+    def _unshelve(self) -> None:
+        for entry in self._shelves.pop(self.now_us):
+            heappush(self._queue, entry)
 
 
 class _Stop(Exception):

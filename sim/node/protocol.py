@@ -1,9 +1,8 @@
 """The base of everything that runs on a node."""
 
 import copy
-import functools
-import random
-from typing import TYPE_CHECKING, Generic, Self, TypeVar
+from random import Random
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from sim.trace.events.kinds import Kind
 
@@ -11,6 +10,21 @@ if TYPE_CHECKING:
     from sim.node.handle import Node, Process
 
 T = TypeVar("T")
+
+
+class _OwnStream:
+    """Made on first use. `functools.cached_property` would slow every other attribute down."""
+
+    def __get__(self, protocol: "Protocol", _: object = None) -> Random:
+        if protocol is None:
+            return self
+        node, name = protocol.node, type(protocol).__name__
+        twins = [id(own) for own in node.protocols if type(own).__name__ == name]
+        stream = node.stream(
+            name + "'" * (twins.index(id(protocol)) if id(protocol) in twins else 0)
+        )
+        object.__setattr__(protocol, "random", stream)
+        return stream
 
 
 class Protocol:
@@ -29,10 +43,8 @@ class Protocol:
         """The protocol's own activity, written as a generator."""
         return None
 
-    @functools.cached_property
-    def random(self) -> random.Random:
-        """A stream of this protocol on this node, which no other protocol disturbs."""
-        return self.node.stream(type(self).__name__)
+    random = _OwnStream()
+    """A `random.Random` of this protocol on this node, which no other protocol disturbs."""
 
     def event_kinds(self) -> list[Kind]:
         """The kinds that this class's methods name: a run knows them even if none happens."""
@@ -44,11 +56,14 @@ class Protocol:
         ]
 
     def copy_for(self, node: "Node") -> Self:
-        own = copy.copy(self)
-        for name, value in vars(self).items():
-            if not isinstance(value, int | float | str | None):
-                setattr(own, name, copy.deepcopy(value))
-        own.node = node
+        own = object.__new__(type(self))
+        state: Any = self.__getstate__() or {}
+        memo: dict[int, Any] = {id(self): own}
+        for attributes in state if isinstance(state, tuple) else (state,):  # a pair with slots
+            for name, value in (attributes or {}).items():
+                plain = type(value) in (int, float, str, bool)
+                object.__setattr__(own, name, value if plain else copy.deepcopy(value, memo))
+        object.__setattr__(own, "node", node)
         return own
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from sim.clock import Clock
@@ -32,8 +33,10 @@ class _Buffer:
         self.columns = {"_order": int, "t_us": int, "node": int, **kind.columns}
         self.values: list[Any] = []
         self.last_us: int | None = None
-        # A hash for each column, so that where the parts are cut changes nothing.
-        self.hashes = {name: hashlib.sha256() for name in self.columns if name != "_order"}
+        self._numbers = [n for n, t in self.columns.items() if t is not str and n != "_order"]
+        self._texts = [name for name, column_type in self.columns.items() if column_type is str]
+        # Each is fed row by row, so that where the parts are cut changes nothing.
+        self.hashes = [hashlib.sha256() for _ in range(1 + len(self._texts))]
 
     def drain(self) -> pl.DataFrame:
         width = len(self.columns)
@@ -48,18 +51,17 @@ class _Buffer:
         self.values.clear()
         return pl.DataFrame(series)
 
-    def digested(self, events: pl.DataFrame) -> pl.DataFrame:
+    def digest(self, events: pl.DataFrame) -> None:
         self.last_us = events["t_us"][-1]
-        if self.kind is not HEARD:
-            for name, digest in self.hashes.items():
-                digest.update(_as_bytes(events[name]))
-        return events.select(*self.columns, kind=pl.lit(self.kind.name))
-
-
-def _as_bytes(column: pl.Series) -> bytes:
-    if column.dtype == pl.String:
-        return f"{column.fill_null('').str.join(chr(0)).item()}\0".encode()
-    return column.cast(pl.Float64).fill_null(float("-inf")).to_numpy().tobytes()
+        if self.kind is HEARD:
+            return
+        numbers = np.empty((len(events), len(self._numbers)))
+        for place, name in enumerate(self._numbers):
+            numbers[:, place] = events[name].to_numpy()
+        self.hashes[0].update(numbers)
+        texts = events.select(pl.col(self._texts).fill_null("").str.join("\0") + "\0")
+        for digest, text in zip(self.hashes[1:], texts, strict=True):
+            digest.update(text.item().encode())
 
 
 class TraceWriter:
@@ -117,10 +119,16 @@ class TraceWriter:
             return
         tables = [(kind, buffer.drain()) for kind, buffer in self._buffers.items() if buffer.values]
         tables += [table for source in self._sources for table in source().items()]
-        by_kind = [self._buffers[kind].digested(events) for kind, events in tables if len(events)]
         self.unwritten = 0
+        by_kind = []
+        for kind, events in tables:
+            if len(events):
+                buffer = self._buffers[kind]
+                buffer.digest(events)
+                by_kind.append(events.lazy().select(*buffer.columns, kind=pl.lit(kind.name)))
         part = self._folder / f"{len(self._parts):06}.parquet"
-        self._save(pl.concat(by_kind, how="diagonal").sort("_order"), part)
+        ordered = pl.concat(by_kind, how="diagonal").sort("_order")
+        self._save(ordered.collect(engine="in-memory"), part)
         self._parts.append(part)
 
     @property
@@ -137,7 +145,7 @@ class TraceWriter:
             buffer = self._buffers[kind]
             if kind is not HEARD and buffer.last_us is not None:
                 total.update(name.encode())
-                for column in buffer.hashes.values():
+                for column in buffer.hashes:
                     total.update(column.digest())
         return total.hexdigest()
 

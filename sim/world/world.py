@@ -5,6 +5,7 @@ import functools
 from typing import Any
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from sim.clock import Clock, microseconds
 from sim.ledger import Ledger
@@ -92,9 +93,10 @@ class World:
         for part in self.scenario.all_parts:
             if process := part.run(self):
                 self.clock.process(process)
-        for handle, stack in zip(self.nodes, self._stacks, strict=True):
-            if handle.alive:
-                handle.boot(stack)
+        # Neighbours boot together, so that their objects share pages of memory.
+        for node in KDTree(self.motion.positions(0)).indices.tolist():
+            if self.nodes[node].alive:
+                self.nodes[node].boot(self._stacks[node])
 
     def stop(self) -> None:
         """Ends the run after the events of this instant."""

@@ -104,6 +104,14 @@ def test_another_protocol_disturbs_no_stream(run):
     assert alone.nodes["x"].equals(joined.nodes["x"])
 
 
+def test_two_protocols_of_one_class_draw_apart(run):
+    class Dice(Protocol):
+        def setup(self):
+            self.node.record(NOTED, amount=self.random.random())
+
+    assert len(set(noted(run(rig([], {}, nodes=1, more=[Dice(), Dice()]))))) == 2
+
+
 def test_more_failures_keep_the_first_victims(run):
     few, many = (
         set(run(rig([], {}, nodes=50, parts=[RandomFailures(share, 0.5)])).events("died")["node"])

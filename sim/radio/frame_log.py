@@ -34,23 +34,23 @@ class FrameLog:
         trace.add_source(self._drain)
 
     def _drain(self) -> dict[Kind, pl.DataFrame]:
-        count = self._air["logged"][0]
+        rows = self.rows[: self._air["logged"][0]]
         self._air["logged"] = 0
-        rows = pl.DataFrame({name: self.rows[name][:count] for name in self.rows.dtype.names})
-        present = [
-            pl.when(pl.col(name) >= 0).then(name) for name in ("packet", "peer", "interferer")
-        ]
-        rows = rows.with_columns(
-            *present,
-            pl.col("rssi_dbm", "sinr_db").fill_nan(None),
-            reason=_REASON_NAMES.gather(rows["fate"]),
-        )
-        sent = rows.filter(pl.col("label") >= 0)
-        names = pl.Series([label.__name__ for label in self.labels], dtype=pl.String)
-        purposes = pl.Series([label.purpose for label in self.labels], dtype=pl.String)
-        return {
-            events.SENT: sent.with_columns(
-                message=names.gather(sent["label"]), purpose=purposes.gather(sent["label"])
-            ),
-            events.HEARD: rows.filter(pl.col("label") < 0),
-        }
+        if not self._air["every_receiver"][0]:
+            return {events.SENT: self._sent(rows)}
+        heard = rows["label"] < 0
+        return {events.SENT: self._sent(rows[~heard]), events.HEARD: _table(rows[heard])}
+
+    def _sent(self, rows: Records) -> pl.DataFrame:
+        sent = _table(rows)
+        names = pl.Series("message", [label.__name__ for label in self.labels], pl.String)
+        purposes = pl.Series("purpose", [label.purpose for label in self.labels], pl.String)
+        return sent.hstack([names.gather(sent["label"]), purposes.gather(sent["label"])])
+
+
+def _table(rows: Records) -> pl.DataFrame:
+    table = pl.DataFrame({name: rows[name] for name in rows.dtype.names}, nan_to_null=True)
+    optional = pl.col("packet", "peer", "interferer")
+    return table.with_columns(
+        pl.when(optional >= 0).then(optional), reason=_REASON_NAMES.gather(table["fate"])
+    )

@@ -58,7 +58,7 @@ class _Buffer:
         numbers = np.empty((len(events), len(self._numbers)))
         for place, name in enumerate(self._numbers):
             numbers[:, place] = events[name].to_numpy()
-        self.hashes[0].update(numbers)
+        self.hashes[0].update(numbers.data)
         texts = events.select(pl.col(self._texts).fill_null("").str.join("\0") + "\0")
         for digest, text in zip(self.hashes[1:], texts, strict=True):
             digest.update(text.item().encode())
@@ -127,7 +127,7 @@ class TraceWriter:
                 buffer.digest(events)
                 by_kind.append(events.lazy().select(*buffer.columns, kind=pl.lit(kind.name)))
         part = self._folder / f"{len(self._parts):06}.parquet"
-        ordered = pl.concat(by_kind, how="diagonal").sort("_order")
+        ordered = pl.concat(by_kind, how="diagonal").sort("_order").drop("_order")
         self._save(ordered.collect(engine="in-memory"), part)
         self._parts.append(part)
 
@@ -168,11 +168,7 @@ class TraceWriter:
         return self._buffers[kind]
 
     def _save(self, events: pl.DataFrame, part: Path) -> None:
-        present = set(events.columns)
-        whole = events.select(
-            name if name in present else pl.lit(None, dtype).alias(name)
-            for name, dtype in self._schema.items()
-        )
+        whole = pl.concat([pl.DataFrame(schema=self._schema), events], how="diagonal")
         draft = part.with_suffix(".draft")
         whole.write_parquet(draft, compression="lz4")
         draft.replace(part)

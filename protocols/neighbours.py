@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from protocols.mac.csma import Mac
 from sim.frames import Message, Outcome
 from sim.node import Protocol, Timer
 from sim.settings import InputError, Positive, settings
@@ -23,8 +24,7 @@ PRIOR_FRAMES = 6
 UNCONFIRMED = 0.7  # how much worse than the way in we take the way out to be, until told
 ACK_MEMORY_S = 1800
 MISSES_TO_LOSE = 8
-PACE_IN_BEACONS = 100
-PACE_IN_FRAMES = 200
+PACE_IN_BROADCASTS = 160
 PLEAS = 6
 
 
@@ -139,9 +139,9 @@ class Beacons(Protocol):
     measures links, and news brings a few extra beacons in place of a reset. The table of
     neighbours has no limit.
 
-    `pace_s` is the unit of all waiting in clustering and routing: the longest of `shortest_s`, 200
-    full frames, and 100 times what a beacon takes to send. So one set of defaults suits a fast
-    radio, a slow one and a sleeping one.
+    `pace_s` is the first interval, and the unit of all waiting in clustering and routing. It is
+    `shortest_s` or the air time of 160 full broadcasts, whichever is longer, so one set of
+    defaults suits a fast radio, a slow one and a sleeping one.
     """
 
     shortest_s: Positive = 2
@@ -153,15 +153,12 @@ class Beacons(Protocol):
 
     def setup(self) -> None:
         self.table: dict[int, Neighbour] = {}
-        profile = self.node.radio.profile
-        frame_s = profile.airtime_us(profile.max_frame_bytes) / 1e6
-        self._least_pace_s = max(self.shortest_s, PACE_IN_FRAMES * frame_s)
-        self.pace_s = self._interval_s = min(self._least_pace_s, self.longest_s)
+        broadcast_s = self.node.need(Mac).broadcast_s(self.node.max_payload_bytes)
+        self.pace_s = max(self.shortest_s, PACE_IN_BROADCASTS * broadcast_s)
+        self._interval_s = min(self.pace_s, self.longest_s)
         self._id = self.node.id
-        self._edge_dbm = profile.edge_dbm
+        self._edge_dbm = self.node.radio.profile.edge_dbm
         self._number = 0
-        self._sent_us = 0
-        self._quickest_s = math.inf
         self._notes: Notes = {}
         self._untold: dict[int, float] = {}
         self._plea: Message | None = None
@@ -256,7 +253,7 @@ class Beacons(Protocol):
         if self._watched and self._silence_s(self._watched) > 3 * self.longest_s:
             self.verify(self._watched)
         self.node.after(self._interval_s * self.random.uniform(0.75, 1.25), self._tick)
-        self._interval_s = min(2 * max(self._interval_s, self.pace_s), self.longest_s)
+        self._interval_s = min(2 * self._interval_s, self.longest_s)
 
     def _schedule_extra(self, gap: int) -> None:
         self._extra_gap = gap
@@ -282,14 +279,8 @@ class Beacons(Protocol):
             for node in list(itertools.islice(self._untold, room)):
                 links[node] = self._untold.pop(node)
         self._number += 1
-        self._sent_us = self.node.now_us
         beacon = Beacon(size_bytes + 3 * len(links), self._number, links, self._notes, plea)
-        self.node.send(beacon, done=self._time_beacon if self._number <= 4 else None)
-
-    def _time_beacon(self, outcome: Outcome) -> None:
-        if not outcome.failure and self.node.now_us > self._sent_us:
-            self._quickest_s = min(self._quickest_s, (self.node.now_us - self._sent_us) / 1e6)
-            self.pace_s = max(self._least_pace_s, PACE_IN_BEACONS * self._quickest_s)
+        self.node.send(beacon)
 
     def _hear(self, beacon: Beacon, sender: int, rssi_dbm: int) -> None:
         known = self.table.get(sender) or self.neighbour(sender)

@@ -112,6 +112,14 @@ class Gradient:
         self.is_head = False
         self.reconsider()
 
+    def forget(self, reason: Reason) -> None:
+        """Drops the head, or stops being one, without a word: for when all nodes do at once."""
+        self.is_head = False
+        self._merit = self._barred = None
+        self._plead(None)
+        self._beacons.unsay(Advert)
+        self._adopt(None, None, reason, announce=False)
+
     def solicit(self) -> None:
         """Asks the neighbours once more, if there is no way to a head."""
         if self.advert is None:
@@ -191,7 +199,14 @@ class Gradient:
         floor = min(own.floor, cost) if own and same else cost
         return Advert(way.claim, way.version, floor, cost, way.hops + 1, parent.id)
 
-    def _adopt(self, parent: Neighbour | None, advert: Advert | None, reason: Reason) -> None:
+    def _adopt(
+        self,
+        parent: Neighbour | None,
+        advert: Advert | None,
+        reason: Reason,
+        *,
+        announce: bool = True,
+    ) -> None:
         before, claim_before = self.advert, self.claim
         if advert == before:
             return
@@ -201,7 +216,7 @@ class Gradient:
         if claim != claim_before:
             head, _, cell, _ = claim or (None,) * 4
             self._node.record(HEAD, peer=head, cell=cell, reason=reason)
-        if self.relays or self.is_head:
+        if announce and (self.relays or self.is_head):
             self._announce(before)
         for listener in self._listeners:
             listener()

@@ -88,7 +88,7 @@ class Mail:
     def _sort(self, letter: Letter) -> None:
         if letter.rising and self._gradient.is_head:
             if isinstance(letter.body, OfficeHere):
-                letter = letter._replace(is_reply=True)
+                return
             letter = letter._replace(rising=False)
         if not letter.rising and self._addressee(letter) == self._node.id:
             if handler := self._handlers.get(type(letter.body)):

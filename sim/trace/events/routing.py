@@ -36,8 +36,9 @@ FILTERED = Kind(
 IS_SINK = Reason("is_sink", "it is a sink")
 NEAREST_CENTRE = Reason("nearest_centre", "it knew of no head nearer the centre of its cell")
 ITS_TURN = Reason("its_turn", "its draw for this round fell under LEACH's threshold")
-NO_HEAD_HEARD = Reason("no_head_heard", "it could reach no head, and stood in")
+NO_HEAD_HEARD = Reason("no_head_heard", "it could reach no better head, and stood in")
 HEAD_HEARD = Reason("head_heard", "that was the best head that its neighbours announced")
+ROUND_OVER = Reason("round_over", "the round of its head was over")
 HEAD_LOST = Reason("head_lost", "no neighbour offered a way to a head")
 
 FEWEST_HOPS = Reason("fewest_hops", "that neighbour was the fewest hops from the head")

@@ -1,0 +1,94 @@
+"""The nodes of a factory, in the four roles of the B-Markov paper."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sim.formats.nodes import read_nodes
+from sim.settings import Count, InputError, Share, frozen, unknown
+from sim.streams import Streams
+from sim.world.deployment import SENSOR, Deployment, Layout, Length, NodeCount
+from sim.world.surveyed import Surveyed
+
+GATEWAY, COORDINATOR, ROUTER, SENSING = ROLES = ("gateway", "coordinator", "router", "sensing")
+GOLDEN = (math.sqrt(5) - 1) / 2
+
+
+@frozen
+class Plant(Deployment):
+    """Nodes at random or on a grid, with the roles of `staffed`.
+
+    The anchors are the gateway and then routers at random, since those do not move.
+    """
+
+    nodes: NodeCount
+    anchors: Count = 0
+    side_m: Length = 100
+    layout: Literal["random", "grid"] = "random"
+    router_share: Share = 1 / 3
+
+    def __post_init__(self) -> None:
+        if self.anchors > self.nodes:
+            raise InputError(f"anchors={self.anchors} is more than nodes={self.nodes}.")
+
+    def place(self, streams: Streams) -> Layout:
+        if self.layout == "random":
+            flat = streams.arrays("deployment").uniform(0, self.side_m, (self.nodes, 2))
+        else:
+            columns = math.ceil(math.sqrt(self.nodes))
+            row, column = np.divmod(np.arange(self.nodes), columns)
+            flat = (np.column_stack([column, row]) + 0.5) * self.side_m / (columns, row[-1] + 1)
+        roles = _roles(flat, [None] * self.nodes, self.router_share)
+        shuffled = streams.arrays("anchors").permutation(self.nodes).tolist()
+        shuffled.sort(key=lambda node: (GATEWAY, ROUTER, SENSING, COORDINATOR).index(roles[node]))
+        return Layout(
+            points=np.column_stack([flat, np.zeros(self.nodes)]),
+            anchors=np.isin(np.arange(self.nodes), shuffled[: self.anchors]),
+            roles=roles,
+            bounds=(0, 0, self.side_m, self.side_m),
+        )
+
+
+def staffed(nodes_file: str | Path, router_share: float = 1 / 3) -> Surveyed:
+    """Gives a file's nodes those of a factory's roles that the file gives to none.
+
+    The gateway is the node nearest the middle, and the coordinator the one nearest to that.
+    Routers are spread evenly over the rows, and the rest are sensing nodes.
+    """
+    field = Surveyed(read_nodes(nodes_file))
+    given = [SENSING if role == SENSOR else role for role in field.table.roles]
+    for role in given:
+        if role and role not in ROLES:
+            raise unknown(f"role in {field.table.file}", role, ROLES)
+    for role in GATEWAY, COORDINATOR:
+        if given.count(role) > 1:
+            raise InputError(
+                f"{field.table.file} has several of role {role}; a factory has one."
+            )
+    return field.with_roles(dict(enumerate(_roles(field.points[:, :2], given, router_share))))
+
+
+def _roles(
+    flat: NDArray[np.float64], given: Sequence[str | None], router_share: float
+) -> list[str]:
+    roles = list(given)
+    place = (flat.min(axis=0) + flat.max(axis=0)) / 2
+    for role in GATEWAY, COORDINATOR:
+        if role not in roles:
+            nearest = np.argsort(np.hypot(*(flat - place).T), kind="stable").tolist()
+            spare = [node for node in nearest if roles[node] is None]
+            if not spare:
+                raise InputError(f"A factory needs a {role}, and no node is left for that role.")
+            roles[spare[0]] = role
+        place = flat[roles.index(role)]
+    if ROUTER not in roles:
+        # Golden steps, because every third node of a grid can fall in a few columns.
+        spare = [node for node, role in enumerate(roles) if role is None]
+        spare.sort(key=lambda node: node * GOLDEN % 1)
+        for node in spare[: round(router_share * len(roles))]:
+            roles[node] = ROUTER
+    return [role or SENSING for role in roles]

@@ -1,50 +1,23 @@
 """A factory's sensing nodes report through routers to a gateway, under a coordinator."""
 
+from collections.abc import Iterator
+from itertools import takewhile
 from typing import Literal
 
-from motefield import (
-    ROUTERS,
-    Admission,
-    Anchors,
-    BatteryJ,
-    Beacons,
-    Count,
-    Csma,
-    Deployment,
-    DurationS,
-    Exponent,
-    FadingDb,
-    Forwarder,
-    InputError,
-    LocalizerChoice,
-    LogDistance,
-    Nodes,
-    NodesFile,
-    NonNegative,
-    Part,
-    Periodic,
-    PeriodS,
-    Plant,
-    RandomFailures,
-    RandomWaypoint,
-    RangeM,
-    Reachability,
-    Router,
-    RouterChoice,
-    Scenario,
-    ShadowingDb,
-    Share,
-    SideM,
-    Speed,
-    choose,
-    choose_localizer,
-    main,
-    repair_measures,
-    staffed,
-    traffic_measures,
-)
+from motefield import Admission, Anchors, BatteryJ, Beacons, Count, Csma, Deployment, DurationS, Exponent, FadingDb, Forwarder, InputError, LocalizerChoice, LogDistance, Nodes, NodesFile, NonNegative, Part, PeriodS, Periodic, Plant, PositiveCount, ROUTERS, RandomFailures, RandomWaypoint, RangeM, Reachability, Router, RouterChoice, Scenario, ShadowingDb, Share, SideM, Speed, choose, choose_localizer, main, repair_measures, settings, staffed, traffic_measures
 
 ON_BATTERY = ("router", "sensing")
+DRAIN_S = 1
+
+
+@settings
+class Readings(Periodic):
+    """Stop just before the run does, so that a packet in flight does not pass for a lost one."""
+
+    until_s: float = 0
+
+    def gaps_s(self) -> Iterator[float]:
+        return takewhile(lambda gap_s: self.node.now + gap_s <= self.until_s, super().gaps_s())
 
 
 def scenario(
@@ -62,6 +35,7 @@ def scenario(
     fading_db: FadingDb = 3,
     period_s: PeriodS = 30,
     payload_bytes: Count = 30,
+    tries: PositiveCount = 8,
     moving_share: Share = 0,
     speed_m_s: Speed = 1,
     fail_share: Share = 0,
@@ -76,6 +50,7 @@ def scenario(
         layout: Nodes lie at random, or on a grid.
         router_share: The share of the nodes that are routers.
         payload_bytes: Size of a reading.
+        tries: Rounds of MAC retries for a packet at each hop; 1 shows the bare routes.
         moving_share: The share of the sensing nodes that walk about.
         speed_m_s: Their speed.
         fail_share: The share of the routers, and of the sensing nodes, that die at once.
@@ -88,7 +63,7 @@ def scenario(
         else staffed(nodes_file, router_share)
     )
     channel = LogDistance(range_m, exponent, shadowing_db=shadowing_db, fading_db=fading_db)
-    routing = choose("router", router, ROUTERS, Router)
+    routing = choose("router", router, ROUTERS, Router, tries=tries)
     stack = [
         Csma(),
         Beacons(),
@@ -108,7 +83,7 @@ def scenario(
         channel=channel,
         stack={
             **dict.fromkeys(["gateway", "coordinator", "router"], stack),
-            "sensing": [*stack, Periodic(1 / period_s, payload_bytes)],
+            "sensing": [*stack, Readings(1 / period_s, payload_bytes, duration_s - DRAIN_S)],
         },
         parts=parts,
         duration_s=duration_s,

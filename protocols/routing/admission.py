@@ -9,6 +9,7 @@ from sim.node import Process, Protocol
 from sim.settings import settings
 from sim.trace.events.routing import ADMITTED
 
+FIRST_WAIT_PACES = 5
 LONGEST_WAIT_PACES = 32
 
 
@@ -58,7 +59,7 @@ class Admission(Protocol):
             if self._news in (yield wait | self._news):
                 self._news, paces = self.node.signal(), 1
                 if not self._is_coordinator:
-                    paces = 2  # so that the coordinator is known first, and joins spread out
+                    paces = FIRST_WAIT_PACES  # so that the coordinator is known first, and joins spread out
                     continue
             if self._is_coordinator:
                 mail.open_office()

@@ -68,7 +68,7 @@ class Forwarder(Router):
     """
 
     _: KW_ONLY
-    tries: PositiveCount = 3
+    tries: PositiveCount = 8
     patience_s: Positive = 600
     queue_packets: PositiveCount = 64
     hop_limit: Annotated[int, Field(ge=1, le=MAX_HOPS)] = MAX_HOPS

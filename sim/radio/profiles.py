@@ -78,7 +78,7 @@ class RadioProfile:
         snr_db = np.arange(-30, 50, 0.002)
         return self.noise_dbm + float(np.interp(0.5, self.success(snr_db), snr_db))
 
-    @property
+    @functools.cached_property
     def sensitivity_dbm(self) -> float:
         """The power at which 99% of 20-byte frames decode, as IEEE 802.15.4 defines it."""
         snr_db = np.arange(-30, 50, 0.002)

@@ -42,7 +42,7 @@ def choose_localizer(
     """
     told = path_loss or surveyed(channel, radio)
     if isinstance(channel, LinkTable):
-        # No edge: in measured links, walls and gaps in the log make silence a poor sign of distance.
+        # No edge is told: walls and gaps in a log make silence a poor sign of distance.
         weakest_dbm = min((link.rssi_dbm for link in channel.links), default=radio.edge_dbm)
         longest_m = told.longest_m or float(told.distance_m(weakest_dbm))
         told = dataclasses.replace(told, longest_m=longest_m)

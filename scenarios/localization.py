@@ -61,10 +61,10 @@ def scenario(
     moving_share: Share = 0,
     speed_m_s: Speed = 1,
     pause_s: NonNegative = 0,
-    duration_s: DurationS = 300,
+    duration_s: DurationS | None = None,
     battery_j: BatteryJ = None,
 ) -> Scenario:
-    """Among nodes that stay put, the run ends 30 s after the last estimate.
+    """Among nodes that stay put, the run ends 30 s after the last frame.
 
     Args:
         shape: The field is the whole square, or a C inside it.
@@ -77,7 +77,7 @@ def scenario(
         moving_share: The share of non-anchors that move between random waypoints.
         speed_m_s: Their speed.
         pause_s: Their rest at each waypoint.
-        duration_s: The longest simulated time.
+        duration_s: The longest simulated time; by default an hour, or 300 s if nodes move.
     """
     if shape == "c" and nodes_file:
         raise InputError("shape=c places the nodes itself, so it cannot go with nodes_file.")
@@ -110,7 +110,7 @@ def scenario(
         parts=[RandomWaypoint(moving_share, speed_m_s, pause_s)]
         if moving_share
         else [CramerRaoBound(range_noise_m=range_noise_m or 0), StopWhenQuiet(ESTIMATE, QUIET_S)],
-        duration_s=duration_s,
+        duration_s=duration_s or (300 if moving_share else 3600),
         battery_j=battery_j,
     )
 

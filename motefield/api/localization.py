@@ -11,6 +11,7 @@ from protocols.localization.rounds import RoundLocalizer
 from protocols.localization.solvers import LeastSquares, References, Solver, Swarm
 from sim.radio.channel import Sigma
 from sim.trace.events.localization import ESTIMATE
+from sim.trace.events.radio import SENT
 from sim.world.movement import RandomWaypoint, Speed
 from sim.world.shapes import CShaped
 from sim.world.yardstick import CramerRaoBound
@@ -18,6 +19,7 @@ from sim.world.yardstick import CramerRaoBound
 __all__ = [
     "ESTIMATE",
     "LOCALIZERS",
+    "SENT",
     "BlockedLossDb",
     "BlockedShare",
     "CShaped",

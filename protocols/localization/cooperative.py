@@ -34,8 +34,11 @@ OWN_BYTES, NEIGHBOUR_BYTES, MOST_NEIGHBOURS = 11, 8, 13
 PATH_STRETCH = 1.35
 # A move by less than this share of σ is no news.
 SETTLED = 0.1
-# Beacons in answer to a restarted neighbour; and among moving nodes, the rounds that news lasts.
-ANSWERS, NEWS_ROUNDS = 8, 4
+# Beacons in answer to a restarted neighbour.
+ANSWERS = 5
+# Among moving nodes: the rounds in `refresh_s`, the weight that a reading keeps from one to the
+# next, the lives of a reading that news lasts, and the share of a life by which an estimate lags.
+ROUNDS_PER_REFRESH, KEPT, NEWS_LIVES, LAG = 10, 0.6, 2, 0.7
 
 _ROUGH = Swarm("gwo", population=WOLVES, iterations=ITERATIONS)
 
@@ -93,11 +96,22 @@ class Cooperative(HopLocalizer):
         self._steps = self._beacons = self._turn = self._owed = 0
         room = (self.node.max_payload_bytes - OWN_BYTES) // NEIGHBOUR_BYTES
         self._room = min(max(room, 0), MOST_NEIGHBOURS)
-        self._memory = (1.0, math.inf)
+        # For `absorb`: the weight kept, the oldest news, and whether listening began late.
+        self._memory = (1.0, math.inf, self.node.restarted)
+        self._lag_m = 0.0
         if self.refresh_s:
-            kept = max(math.exp(-5 * self.period_s / self.refresh_s), 0.6)
-            self._memory = (kept, NEWS_ROUNDS / (1 - kept) / 2)
+            self._track(self.refresh_s)
         self.listen(Position, self._hear)
+
+    def _track(self, refresh_s: float) -> None:
+        """Sets the pace and the memory for nodes that cover half their range in `refresh_s`."""
+        wanted_s = refresh_s / ROUNDS_PER_REFRESH
+        self.period_s = self.round_s or min(max(wanted_s, self.period_s / 4), self.period_s)
+        kept = KEPT ** min(self.period_s / wanted_s, 1)
+        self._memory = (kept, NEWS_LIVES / (1 - kept), True)
+        loss = self.path_loss
+        range_m = loss.longest_m if loss.edge_dbm is None else float(loss.distance_m(loss.edge_dbm))
+        self._lag_m = LAG * (range_m or 0) / 2 / refresh_s * self.period_s / (1 - kept)
 
     def extended(self, path: Path, rssi_dbm: float) -> float:
         return path.metres + float(self.path_loss.distance_m(rssi_dbm))
@@ -131,9 +145,7 @@ class Cooperative(HopLocalizer):
     def _read_inbox(self) -> None:
         if self._inbox:
             rows, levels_dbm = np.concatenate(self._inbox), np.array(self._levels_dbm, float)
-            self._table = absorb(
-                self._table, self.node.id, rows, levels_dbm, *self._memory, self.node.restarted
-            )
+            self._table = absorb(self._table, self.node.id, rows, levels_dbm, *self._memory)
             self._inbox.clear()
             self._levels_dbm.clear()
 
@@ -160,6 +172,7 @@ class Cooperative(HopLocalizer):
         progress = min(self._steps / self.annealing_rounds, 1.0)
         belief = (old.x, old.y, old.sigma_m or 0.0)
         x, y, sigma_m = refine(self._table, belief, self._model, progress, self.key + self._steps)
+        sigma_m = math.hypot(sigma_m, self._lag_m)
         news = due or math.hypot(x - old.x, y - old.y) > SETTLED * sigma_m
         if news:
             self.believe(Estimate(x, y, sigma_m))

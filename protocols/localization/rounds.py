@@ -17,7 +17,7 @@ M = TypeVar("M", bound=Message)
 PURPOSE = "localization"
 # A round has room for so many broadcasts, so that few collide among dozens of neighbours.
 SLOTS = 500
-ASKS = 3
+ASKS = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,8 @@ class RoundLocalizer(Localizer):
     Args:
         path_loss: What the nodes were told of the site.
         promote: Whether nodes without GPS speak too. If not, each relies on anchors alone.
-        refresh_s: For nodes that move: how long a measurement is used before it is made anew.
+        refresh_s: For nodes that move: how often to localize anew. Make it about the time in which
+            they cover half their radio range.
         round_s: By default, 500 times the air that one of the method's broadcasts takes.
     """
 

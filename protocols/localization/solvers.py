@@ -11,7 +11,7 @@ from protocols.localization.localizer import Estimate
 from protocols.localization.objective import NEAREST_M
 from protocols.localization.posterior import moments
 from protocols.localization.ranging import Constant, Floats
-from protocols.localization.swarms import OPTIMIZERS
+from protocols.localization.swarms import OPTIMIZERS, surround
 from sim.settings import PositiveCount, frozen, unknown
 from sim.trace.events.kinds import Reason
 from sim.trace.events.localization import AMBIGUOUS, NO_REFERENCES, TOO_FEW_REFERENCES
@@ -96,16 +96,16 @@ class Swarm(Solver):
 
     def position(self, references: References, key: int) -> Floats:
         if self.area:
-            corners = np.reshape(self.area, (2, 2))
-            centre = corners.mean(axis=0)
-            half = corners[1] - centre
+            west, south, east, north = self.area
+            x, y = (west + east) / 2, (south + north) / 2
+            width, height = east - x, north - y
         else:
-            centre = references.points.mean(axis=0)
-            half = (abs(references.points - centre) + references.ranges_m[:, None]).max(axis=0)
-        search = (float(half[0]), float(half[1]), self.population, self.iterations)
-        terms = references.terms(centre, references.weights)
-        found = OPTIMIZERS[self.optimizer](terms, self.residuals == "decibels", search, key)
-        return np.asarray(centre + found)
+            x, width = surround(references.points, references.ranges_m, 0)
+            y, height = surround(references.points, references.ranges_m, 1)
+        terms = references.terms(np.array((x, y)), references.weights)
+        search = (width, height, self.population, self.iterations)
+        dx, dy = OPTIMIZERS[self.optimizer](terms, self.residuals == "decibels", search, key)
+        return np.array((x + dx, y + dy))
 
 
 @frozen

@@ -28,10 +28,11 @@ LAST_STRIDE = 1e-4
 @kernel(fastmath=True, _nrt=False, forceinline=True)
 def draws(key: Any, candidate: int, name: int) -> tuple[Any, Any]:
     """Two 16-bit draws from (−1, 1), named by their arguments (MurmurHash3's finalizer)."""
-    z = u32(u32(key) + u32(u32(8 * candidate + name) * u32(0x9E3779B9)))
-    z = u32(u32(z ^ (z >> u32(16))) * u32(0x85EBCA6B))
-    z = u32(u32(z ^ (z >> u32(13))) * u32(0xC2B2AE35))
-    z = u32(z ^ (z >> u32(16)))
+    # Operators would widen to 64 bits, and halve the speed; ufuncs keep 32.
+    z = np.add(u32(key + name * 0x7FEB352D), np.multiply(u32(candidate), u32(0x9E3779B9)))
+    z = np.multiply(np.bitwise_xor(z, np.right_shift(z, u32(16))), u32(0x85EBCA6B))
+    z = np.multiply(np.bitwise_xor(z, np.right_shift(z, u32(13))), u32(0xC2B2AE35))
+    z = np.bitwise_xor(z, np.right_shift(z, u32(16)))
     high, low = f32(np.int32(z >> u32(16))), f32(np.int32(z & u32(0xFFFF)))
     return high * f32(2.0**-15) + f32(2.0**-16 - 1), low * f32(2.0**-15) + f32(2.0**-16 - 1)
 
@@ -39,6 +40,23 @@ def draws(key: Any, candidate: int, name: int) -> tuple[Any, Any]:
 @kernel(fastmath=True, _nrt=False, forceinline=True)
 def _within(value: Any, limit: Any) -> Any:
     return min(max(value, -limit), limit)
+
+
+@kernel(fastmath=True, _nrt=False, forceinline=True)
+def _either(condition: Flag, this: Any, that: Any) -> Any:
+    """A choice between values that are both at hand, which vectorizes where a branch would not."""
+    return this if condition else that
+
+
+@kernel(_nrt=False)
+def surround(points: Array, ranges_m: Array, axis: int) -> tuple[float, float]:
+    """Along an axis, the references' mean, and how far from it their circles reach."""
+    centre = half = 0.0
+    for row in range(len(points)):
+        centre += points[row, axis] / len(points)
+    for row in range(len(points)):
+        half = max(half, abs(points[row, axis] - centre) + ranges_m[row])
+    return centre, half
 
 
 @kernel(fastmath=True)
@@ -123,7 +141,7 @@ def _keep_better(trials: Array, kept: Array) -> None:
     for axis in (X, Y):
         new, old = trials[axis], kept[axis]
         for i in range(len(old)):
-            old[i] = new[i] if new_costs[i] < old_costs[i] else old[i]
+            old[i] = _either(new_costs[i] < old_costs[i], new[i], old[i])
     for i in range(len(old_costs)):
         old_costs[i] = min(old_costs[i], new_costs[i])
 
@@ -166,8 +184,9 @@ def mba(terms: Array, decibels: Flag, search: Search, key: int) -> Point:
         rank(trials, population, leaders)
         tried, costs = trials[COST], bats[COST]
         for i in range(len(costs)):
-            tumbling[i] = f32(0) if tried[i] < costs[i] else f32(1) - swimming[i]
-            swimming[i] = swimming[i] if tried[i] < costs[i] else tumbling[i]
+            gained, swam = tried[i] < costs[i], swimming[i]
+            swimming[i] = _either(gained, swam, f32(1) - swam)
+            tumbling[i] = _either(gained, f32(0), f32(1))
         _keep_better(trials, bats)
         own, stride = subkey(key, step + 1), _stride(search, step)
         for axis, limit in enumerate((f32(width), f32(height))):
@@ -182,10 +201,10 @@ def mba(terms: Array, decibels: Flag, search: Search, key: int) -> Point:
                 direction, _ = draws(own, i, axis)
                 way = leader - places[i]
                 flight = f32(BAT_TOP_FREQUENCY) * abs(frequency) * way
-                if abs(pulse) < f32(BAT_PULSE_RATE):
-                    flight = way + f32(BAT_LOUDNESS) * stride * direction
-                swim = stride * direction if tumbling[i] else moves[i]
-                moves[i] = swim if swimming[i] else flight
+                landing = way + f32(BAT_LOUDNESS) * stride * direction
+                flight = _either(abs(pulse) < f32(BAT_PULSE_RATE), landing, flight)
+                swim = _either(tumbling[i] > 0, stride * direction, moves[i])
+                moves[i] = _either(swimming[i] > 0, swim, flight)
             for i in range(len(places)):
                 goals[i] = _within(places[i] + moves[i], limit)
     return float(leaders[X, 0]), float(leaders[Y, 0])

@@ -13,9 +13,10 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
 
 LEAST_LINKS = 3
-# A large field is cut into tiles of TILE nodes, each solved among its WINDOW nearest. The nodes
-# beyond count as known, which keeps the cost linear and the result a lower bound.
-TILE, WINDOW = 400, 1200
+# A field of more than EXACT_NODES is cut into tiles, each solved in a window around it that holds
+# about WINDOW_ANCHORS anchors. The nodes beyond count as known, which keeps the cost linear and the
+# result a lower bound.
+EXACT_NODES, WINDOW_ANCHORS, LEAST_WINDOW, MOST_WINDOW = 1200, 60, 600, 3000
 # Every node gets a prior this many field widths wide, so that the matrix has an inverse.
 PRIOR_WIDTHS = 1000
 
@@ -51,7 +52,9 @@ def cramer_rao_m(
 
     unknown = np.flatnonzero(~anchors)
     bound_m = np.full(len(points), np.nan)
-    for tile, others in _tiles(points[unknown, :2]):
+    window = WINDOW_ANCHORS * len(unknown) // max(len(points) - len(unknown), 1)
+    window = min(max(window, LEAST_WINDOW), MOST_WINDOW)
+    for tile, others in _tiles(points[unknown, :2], window):
         # With the tile last, its covariance needs only the corner of the Cholesky factor.
         rows = (2 * unknown[np.append(others, tile), None] + np.arange(2)).ravel()
         block = fisher[rows][:, rows].toarray(order="F")
@@ -64,20 +67,20 @@ def cramer_rao_m(
     return np.where((links >= LEAST_LINKS) & (bound_m < 2 * width_m), bound_m, np.nan)
 
 
-def _tiles(points: Floats) -> Iterator[tuple[Indices, Indices]]:
+def _tiles(points: Floats, window: int) -> Iterator[tuple[Indices, Indices]]:
     """Each tile's nodes, and the others in its window."""
     parts = [np.arange(len(points))] if len(points) else []
     tree = cKDTree(points)
     while parts:
         part = parts.pop()
-        if len(points) <= WINDOW:
+        if len(points) <= max(EXACT_NODES, window):
             yield part, part[:0]
-        elif len(part) > TILE:
+        elif len(part) > window / 3:
             along = np.ptp(points[part], axis=0).argmax()
             parts += np.array_split(part[np.argsort(points[part, along], kind="stable")], 2)
         else:
             low, high = points[part].min(axis=0), points[part].max(axis=0)
-            _, near = tree.query((low + high) / 2, min(3 * WINDOW, len(points)))
+            _, near = tree.query((low + high) / 2, min(3 * window, len(points)))
             others = np.setdiff1d(near, part)
             gaps = np.linalg.norm(points[others] - points[others].clip(low, high), axis=1)
-            yield part, others[np.argsort(gaps, kind="stable")[: WINDOW - len(part)]]
+            yield part, others[np.argsort(gaps, kind="stable")[: window - len(part)]]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from sim.analysis.positions import true_positions
 from sim.analysis.radio import air_use
-from sim.analysis.timeline import STEPS, Measures, Timeline, ratio
+from sim.analysis.timeline import STEPS, Measures, Timeline, ratio, seconds
 from sim.trace.run import US_PER_S, Run
 
 # The radius, in RMS errors, that holds 95% of a circular Gaussian.
@@ -24,34 +24,21 @@ LATE_STEPS = 50
 
 
 def localization_measures(run: Run) -> Measures:
-    events = run.events("estimate", "unlocalized", "restarted", "bound")
-    if not events["kind"].is_in(["estimate", "unlocalized"]).any():
+    if run.scan("estimate", "unlocalized").head(1).collect(engine="streaming").is_empty():
         return dict.fromkeys(KEYS)
-    placed = run.events("placed").head(run.world["nodes"])
-    seekers = placed.filter(~pl.col("anchor"))["node"]
-    events = events.filter(pl.col("node").is_in(seekers.implode()))
-    bounds = events.filter(kind="bound").select("node", bound_m="sigma_m")
-    # Each belief holds until the node's next event; a restart ends it, and a death does not.
-    beliefs = (
-        events.filter(pl.col("kind") != "bound")
-        .with_columns(until_us=pl.col("t_us").shift(-1, fill_value=run.end_us + 1).over("node"))
-        .filter(kind="estimate")
-        .join(bounds, on="node", how="left", maintain_order="left")
-    )
-    moves = len(run.events("moved").filter(pl.col("node").is_in(seekers.implode()))) > 0
-    t_us = _times_us(run, beliefs["t_us"].to_numpy(), moves=moves)
-    steps = np.searchsorted(t_us, beliefs.select("t_us", "until_us").to_numpy())
-    beliefs = beliefs.with_columns(first=steps[:, 0], end=steps[:, 1]).filter(
-        pl.col("first") < pl.col("end")
-    )
-    if moves:
-        beliefs = beliefs.with_columns(first=pl.int_ranges("first", "end")).explode("first")
-        beliefs = beliefs.with_columns(end=pl.col("first") + 1)
-    beliefs = true_positions(run, beliefs.with_columns(t_us=t_us[beliefs["first"].to_numpy()]))
-    beliefs = beliefs.with_columns(
-        error_m=(
-            (pl.col("x") - pl.col("true_x")) ** 2 + (pl.col("y") - pl.col("true_y")) ** 2
-        ).sqrt()
+    seekers = run.events("placed").head(run.world["nodes"]).filter(~pl.col("anchor"))["node"]
+    is_seeker = pl.col("node").is_in(seekers.implode())
+    moves = not run.scan("moved").filter(is_seeker).head(1).collect(engine="streaming").is_empty()
+    busy_us = settled_us = None
+    if not moves:
+        times = run.scan("estimate").filter(is_seeker).select("t_us").collect(engine="streaming")
+        busy_us, settled_us = times.select(
+            busy=2 * pl.col("t_us").quantile(0.9), last=pl.max("t_us")
+        ).row(0)
+    t_us = _times_us(run.end_us, busy_us, settled_us)
+    bounds = run.events("bound").select("node", bound_m="sigma_m")
+    beliefs = _beliefs(run, is_seeker, t_us, moves=moves).join(
+        bounds, on="node", how="left", maintain_order="left"
     )
 
     def over_time(value: pl.Expr) -> NDArray[np.float64]:
@@ -72,30 +59,56 @@ def localization_measures(run: Run) -> Measures:
         localization_error_rms_m=(error_m**2).mean().sqrt(),
         localization_coverage=(error_m <= REGION_95 * pl.col("sigma_m")).mean(),
     )
-    last_us = events.filter(kind="estimate")["t_us"].to_numpy()[-1:]
     use = air_use(run).filter(purpose="localization")
     return dict.fromkeys(KEYS) | {
         "localized_share": float(ratio(localized[-1], len(seekers))),
         **final.row(0, named=True),
         "localization_bound_rms_m": float(bound_m[-1]),
         "localization_bound_left_out": int(localized[-1] - bounded[-1]) if len(bounds) else None,
-        "localization_settled_s": last_us[0] / US_PER_S if len(last_us) and not moves else None,
+        "localization_settled_s": seconds(settled_us),
         "localization_frames": int(use["frames"].sum()),
         "localization_bytes": int(use["bytes"].sum()),
         "localization_energy_j": _energy_j(run, use),
         "localized": Timeline(t_s, ratio(localized, len(seekers))),
         "localization_error_m": Timeline(t_s, ratio(over_time(error_m), localized)),
+        "localization_rms_m": Timeline(t_s, np.sqrt(ratio(over_time(error_m**2), localized))),
         "localization_bound_m": Timeline(t_s, bound_m),
     }
 
 
-def _times_us(run: Run, estimates_us: NDArray[np.int64], *, moves: bool) -> NDArray[np.int64]:
+def _times_us(end_us: int, busy_us: float | None, settled_us: int | None) -> NDArray[np.int64]:
     """Rising times to the run's end, dense until nearly all estimates have been made."""
-    busy_us = run.end_us
-    if len(estimates_us) and not moves:
-        busy_us = min(2 * int(np.quantile(estimates_us, 0.9)), int(estimates_us[-1]))
-    early, late = np.linspace(0, busy_us, STEPS + 1), np.linspace(busy_us, run.end_us, LATE_STEPS)
-    return np.unique(np.concatenate([early, late, estimates_us[-1:]]).round().astype(np.int64))
+    if busy_us is None or settled_us is None:
+        busy_us = settled_us = end_us
+    busy_us = min(busy_us, settled_us)
+    early, late = np.linspace(0, busy_us, STEPS + 1), np.linspace(busy_us, end_us, LATE_STEPS)
+    return np.unique(np.concatenate([early, late, [settled_us]]).round().astype(np.int64))
+
+
+def _beliefs(run: Run, whose: pl.Expr, t_us: NDArray[np.int64], *, moves: bool) -> pl.DataFrame:
+    """The estimates that held from step `first` to before step `end`, each with its `error_m`.
+
+    A restart ends an estimate, and a death does not. Where nodes move, a row lasts one step.
+    """
+    step = pl.col("t_us").map_batches(
+        lambda times: np.searchsorted(t_us, times.to_numpy()), pl.Int64, is_elementwise=True
+    )
+    beliefs = (
+        run.scan("estimate", "unlocalized", "restarted")
+        .filter(whose)
+        .group_by("node", first=step)
+        .agg(pl.last("kind", "x", "y", "sigma_m"))
+        .collect(engine="streaming")
+        .sort("node", "first")
+        .with_columns(end=pl.col("first").shift(-1, fill_value=len(t_us)).over("node"))
+        .filter(kind="estimate")
+    )
+    if moves:
+        beliefs = beliefs.with_columns(first=pl.int_ranges("first", "end")).explode("first")
+        beliefs = beliefs.with_columns(end=pl.col("first") + 1)
+    beliefs = true_positions(run, beliefs.with_columns(t_us=t_us[beliefs["first"].to_numpy()]))
+    dx, dy = pl.col("x") - pl.col("true_x"), pl.col("y") - pl.col("true_y")
+    return beliefs.with_columns(error_m=(dx**2 + dy**2).sqrt())
 
 
 def _energy_j(run: Run, use: pl.DataFrame) -> float:

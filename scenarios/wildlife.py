@@ -63,7 +63,7 @@ def scenario(
     fading_db: FadingDb = 2,
     battery_j: BatteryJ = None,
     duration_s: DurationS = 180_000,
-    localizer: LocalizerChoice = "gwo",
+    localizer: LocalizerChoice = "cooperative",
     router: Choice = "recurrent",
     cells: Cells = 4,
     animals: HerdSize = 5,

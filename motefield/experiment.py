@@ -1,6 +1,7 @@
 """A scenario function, its parameters, and the checking of values for them."""
 
 import dataclasses
+import functools
 import inspect
 import typing
 from collections.abc import Callable, Mapping
@@ -28,9 +29,13 @@ class Parameter:
     default: object
     meaning: str
 
+    @functools.cached_property
+    def _adapter(self) -> pydantic.TypeAdapter[Any]:
+        return pydantic.TypeAdapter(tuple[self.annotation], config=VALIDATION)  # type: ignore[name-defined]
+
     def checked(self, value: object) -> object:
         """The value in the parameter's type. Text is parsed, and "none" is None where allowed."""
-        adapter = pydantic.TypeAdapter(tuple[self.annotation], config=VALIDATION)  # type: ignore[name-defined]
+        adapter = self._adapter
         if isinstance(value, str) and value.strip().lower() in ("", "none", "null"):
             try:
                 return adapter.validate_python((None,))[0]

@@ -3,9 +3,20 @@
 import importlib.machinery
 import importlib.util
 import sys
+import sysconfig
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+
+
+def is_users(file: Path) -> bool:
+    """Whether a file exists, and is part of neither motefield nor a library."""
+    ours = [ROOT / name for name in ("motefield", "protocols", "scenarios", "sim")]
+    libraries = [Path(sysconfig.get_path(name)) for name in ("stdlib", "scripts")]
+    is_installed = not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
+    return (
+        not is_installed and not any(map(file.is_relative_to, ours + libraries)) and file.is_file()
+    )
 
 
 def pin() -> None:

@@ -70,6 +70,13 @@ def own_script(choice: object) -> Path | None:
     return Path(file) if colon and file.endswith(".py") else None
 
 
+def relocated(value: object, file: Path) -> object:
+    """A value that names a file, as a path or in "my.py:MyRouter", naming `file` instead."""
+    if own_script(value):
+        return f"{file}:{str(value).rpartition(':')[2]}"
+    return str(file) if isinstance(value, str) else file
+
+
 def choose(
     parameter: str,
     choice: object,

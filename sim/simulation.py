@@ -68,9 +68,10 @@ def simulate(
             save_manifest()
         raise
     manifest.update(trace_digest=writer.digest(), trace_bytes=writer.size_bytes())
+    manifest["settled"] = clock.now_us < microseconds(scenario.duration_s)
     save_manifest()
     with _timed(manifest, "analysis"):
-        analyse(Run(folder, partial=True), scenario.metrics)
+        manifest["own_metrics"] = analyse(Run(folder, partial=True), scenario.metrics)
     manifest["complete"] = True
     save_manifest()
     return Run(folder)

@@ -2,12 +2,11 @@
 
 import contextlib
 import sys
-import sysconfig
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
 
-from motefield.floors import ROOT
+from motefield.floors import is_users
 
 
 @contextlib.contextmanager
@@ -18,23 +17,18 @@ def reported() -> Iterator[None]:
     except Exception as error:
         from sim.settings import InputError
 
-        if isinstance(error, InputError | OSError):
-            print(f"Error: {error}", file=sys.stderr)
-            sys.exit(2 if isinstance(error, InputError) else 1)
-        cause = error.__cause__ or error
-        own = [
-            line for line in traceback.extract_tb(cause.__traceback__) if _is_users(line.filename)
-        ]
-        if own or isinstance(cause, SyntaxError):
-            print(*traceback.format_list(own), sep="", end="", file=sys.stderr)
-            print(*traceback.format_exception_only(error), sep="", end="", file=sys.stderr)
-        else:
-            traceback.print_exception(error)
-        sys.exit(1)
+        print(described(error), file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
 
 
-def _is_users(file: str) -> bool:
-    ours = [ROOT / name for name in ("motefield", "protocols", "scenarios", "sim")]
-    libraries = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "scripts")]
-    path = Path(file)
-    return path.is_file() and not any(path.is_relative_to(folder) for folder in ours + libraries)
+def described(error: BaseException) -> str:
+    from sim.settings import InputError
+
+    if isinstance(error, InputError | OSError):
+        return f"Error: {error}"
+    cause = error.__cause__ or error
+    lines = traceback.extract_tb(cause.__traceback__)
+    own = [line for line in lines if is_users(Path(line.filename))]
+    if own or isinstance(cause, SyntaxError):
+        return "".join(traceback.format_list(own) + traceback.format_exception_only(error)).rstrip()
+    return "".join(traceback.format_exception(error)).rstrip()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from motefield.cli.common import JsonOption, RunArgument, print_rows, print_summary, readable
+from motefield.cli.studies import show_sweep
 
 if TYPE_CHECKING:
     import polars as pl
@@ -28,10 +29,13 @@ class Format(enum.StrEnum):
 
 
 def show(folder: RunArgument, as_json: JsonOption = False) -> None:
-    """Print a stored run's summary."""
+    """Print a stored run's summary, or a sweep's means."""
     from sim.analysis.packets import losses
+    from sim.sweep.folder import is_sweep
     from sim.trace.run import Run
 
+    if is_sweep(folder):
+        return show_sweep(folder, as_json=as_json)
     run = Run(folder)
     if not as_json:
         values = " ".join(f"{name}={value}" for name, value in run.manifest["parameters"].items())

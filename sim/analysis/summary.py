@@ -28,8 +28,11 @@ BUILT_IN: list[Metric] = [
 ]
 
 
-def analyse(run: Run, own_metrics: Sequence[Metric]) -> None:
-    """Each metric can read `run.nodes`, and the `run.summary` of the metrics before it."""
+def analyse(run: Run, own_metrics: Sequence[Metric]) -> list[str]:
+    """Each metric can read `run.nodes`, and the `run.summary` of the metrics before it.
+
+    Returns the names of the keys and timelines that the user's own metrics added.
+    """
     write_csv(final_nodes(run), run.folder / files.NODES)
     run.summary = summary = Summary(
         nodes=run.world["nodes"],
@@ -37,16 +40,20 @@ def analyse(run: Run, own_metrics: Sequence[Metric]) -> None:
         trace_digest=run.manifest["trace_digest"],
     )
     timelines: dict[str, pl.DataFrame] = {}
+    own_names = []
     for metric in (*BUILT_IN, *own_metrics):
+        is_own = not getattr(metric, "__module__", "").startswith("sim.")
         for name, value in metric(run).items():
             if name in summary or name in timelines:
                 raise InputError(f"The metric '{name}' exists already; give yours another name.")
+            own_names += [name] if is_own else []
             if isinstance(value, Timeline):
                 timelines[name] = _rows(name, value)
             else:
                 summary[name] = _flat(name, value)
     write_csv(pl.concat(timelines.values()), run.folder / files.TIMELINES)
     files.write_json(run.folder / files.SUMMARY, summary)
+    return own_names
 
 
 def _rows(name: str, timeline: Timeline) -> pl.DataFrame:

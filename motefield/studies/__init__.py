@@ -1,0 +1,1 @@
+"""Work over many runs: sweep, compare, plot and rerun."""

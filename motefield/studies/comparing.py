@@ -1,0 +1,175 @@
+"""`compare` and `plot`: from runs and sweeps to files for a paper."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sim.analysis.comparison import Comparison, Entry, entries_of_runs
+from sim.analysis.curves import Curves
+from sim.analysis.samples import Group, select
+from sim.formats.export import write_csv
+from sim.settings import InputError, unknown
+from sim.sweep.folder import is_sweep
+from sim.sweep.reading import Sweep
+from sim.trace.folder import write_json
+from sim.trace.run import Run
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Source = Run | Sweep | str | Path
+
+COMPARISON = "comparison.json"
+PLOT_FORMATS = (".pdf", ".png", ".svg", ".eps")
+TABLE_MARK = "% Written by motefield plot: means and half their 95% Student-t intervals.\n"
+
+
+def opened(source: Source, *, partial: bool = False) -> Run | Sweep:
+    """A run or a sweep, afresh from its folder. Only a sweep can be taken in part."""
+    folder = source.folder if isinstance(source, Run | Sweep) else Path(source)
+    return Sweep(folder, partial=partial) if is_sweep(folder) else Run(folder)
+
+
+def compare(
+    *sources: Source | Sequence[Source],
+    out: str | Path | None = None,
+    labels: Sequence[str] | None = None,
+    where: Mapping[str, object] | None = None,
+    baseline: Mapping[str, object] | None = None,
+    timelines: Sequence[str] | None = None,
+    partial: bool = False,
+    force: bool = False,
+) -> Comparison:
+    """Sets runs and sweeps' cases side by side, as `motefield compare` does.
+
+    Args:
+        out: A folder for the figure as PNG and PDF, and the tables as CSV.
+        labels: A name for each run or sweep.
+        where: Take only the cases with these values, or with one of a list of them.
+        baseline: Values of the cases that the others are set against; by default the first.
+        timelines: The timelines to draw; by default the usual ones and the scenarios' own.
+        partial: Take the finished runs of an incomplete sweep.
+        force: Replace a comparison of other runs in `out`.
+    """
+    listed = [[source] if isinstance(source, Source) else source for source in sources]
+    studies = [opened(source, partial=partial) for some in listed for source in some]
+    if not studies:
+        raise InputError("There is nothing to compare: name runs or sweeps.")
+    if labels and len(labels) != len(studies):
+        raise InputError(f"There are {len(labels)} labels for {len(studies)} runs and sweeps.")
+    entries = _entries(studies, labels)
+    chosen = {id(group) for group in select([entry.group for entry in entries], where)}
+    comparison = Comparison(
+        [entry for entry in entries if id(entry.group) in chosen],
+        baseline=baseline,
+        timelines=[timelines] if isinstance(timelines, str) else timelines,
+    )
+    if out is not None:
+        _write(comparison, Path(out), [str(study.folder.resolve()) for study in studies], force)
+    return comparison
+
+
+def plot(
+    sweep: Source,
+    *,
+    x: str,
+    y: str,
+    by: str | None = None,
+    where: Mapping[str, object] | None = None,
+    out: str | Path | None = None,
+    partial: bool = False,
+) -> "Figure":
+    """Draws a summary key against a parameter, as `motefield plot` does.
+
+    Args:
+        by: The parameter with a curve for each value. Others that vary get curves too.
+        where: Take only the cases with these values, or with one of a list of them.
+        out: The figure's file. The same numbers go beside it, as .tex and as .csv.
+        partial: Take the finished runs of an incomplete sweep.
+    """
+    from sim.analysis.figures.curves import curves_figure, curves_latex
+    from sim.analysis.figures.style import save
+
+    folder = sweep.folder if isinstance(sweep, Run | Sweep) else sweep
+    groups = select(_groups(study := Sweep(folder, partial=partial)), where)
+    for name in filter(None, (x, by)):
+        if name not in study.varied:
+            raise unknown("varied parameter", name, study.varied)
+    if x == by:
+        raise InputError(f"{x} cannot be both along the axis and a curve for each value.")
+    curves = Curves.of(groups, x, [by] if by else [])
+    keys = curves.shown_with(y)
+    figure = curves_figure(curves, keys, columns=1)
+    if out is not None:
+        file = _claim_plot(Path(out))
+        tables = "\n".join(curves_latex(curves, key) for key in keys)
+        file.with_suffix(".tex").write_text(TABLE_MARK + tables, encoding="utf-8")
+        write_csv(curves.table(keys), file.with_suffix(".csv"))
+        save(figure, file)
+    return figure
+
+
+def _groups(sweep: Sweep) -> list[Group]:
+    if not sweep.samples:
+        raise InputError(f"{sweep.folder} has no finished run.")
+    return sweep.groups
+
+
+def _entries(studies: Sequence[Run | Sweep], labels: Sequence[str] | None) -> list[Entry]:
+    names = [study.folder.resolve().name for study in studies]
+    if len(set(names)) < len(names):
+        names = [study.folder.as_posix() for study in studies]
+    named = list(zip(labels or names, studies, strict=True))
+    runs = [(name, study) for name, study in named if isinstance(study, Run)]
+    of_runs = entries_of_runs(runs, are_named=bool(labels), alone=len(runs) == len(studies))
+    entries = []
+    for name, study in named:
+        if isinstance(study, Run):
+            entries += [of_runs[study]] if study in of_runs else []
+            continue
+        for group in _groups(study):
+            parameters = {"scenario": study.manifest.scenario, **group.parameters}
+            entries.append(
+                Entry(Group(parameters, group.samples), name, study.varied, bool(labels))
+            )
+    return entries
+
+
+def _write(comparison: Comparison, out: Path, sources: list[str], force: bool) -> None:
+    from sim.analysis.figures.style import save
+
+    figure, mark = comparison.figure, {"product": "motefield comparison", "sources": sources}
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write a comparison to {out}: {error.strerror}.") from None
+    if (out / COMPARISON).is_file():
+        if not force and json.dumps(mark, indent=2) != (out / COMPARISON).read_text().strip():
+            raise InputError(f"{out} holds a comparison of other runs. Replace it with --force.")
+    elif any(out.iterdir()):
+        raise InputError(f"{out} is not empty, and holds no comparison. Choose another folder.")
+    write_json(out / COMPARISON, mark)
+    for name in ("parameters", "means", "differences", "timelines"):
+        write_csv(getattr(comparison, name), out / f"{name}.csv")
+    for suffix in (".png", ".pdf"):
+        save(figure, out / f"timelines{suffix}")
+
+
+def _claim_plot(file: Path) -> Path:
+    """paper.pdf must not cost the user paper.tex, nor results.pdf a sweep its results.csv."""
+    if file.suffix.lower() not in PLOT_FORMATS or file.is_dir():
+        raise InputError(f"{file}: name a file that ends in one of {', '.join(PLOT_FORMATS)}.")
+    table = file.with_suffix(".tex")
+    if not (
+        table.is_file() and table.read_bytes().startswith(TABLE_MARK.partition(":")[0].encode())
+    ):
+        for other in filter(Path.exists, (table, file.with_suffix(".csv"))):
+            raise InputError(
+                f"{other} would be written over, and is no plot's. Choose another name."
+            )
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write to {file}: {error.strerror}.") from None
+    return file

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from motefield.cli.common import readable
 from sim.settings import InputError
 from sim.trace import folder as files
 from sim.trace.run import Run
@@ -27,6 +28,17 @@ def explain(run: RunSource, *, packet: int | None = None, node: int | str | None
         if node is not None and packet is None:
             return explain_node(run, node)
     raise InputError("Name either a packet or a node to explain: --packet P or --node N.")
+
+
+def report(run: RunSource, out: str | Path | None = None) -> Path:
+    """Writes one HTML file that works offline, by default report.html in the run's folder."""
+    from sim.analysis.report.page import page
+
+    with _opened(run) as run:
+        target = run.folder / files.REPORT if out is None else Path(out)
+        with _whole_or_not_at_all(_free(run, target, but=files.REPORT)) as draft:
+            draft.write_text(page(run, readable), encoding="utf-8")
+    return target
 
 
 def export(

@@ -4,7 +4,49 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Literal
 
-from motefield import Admission, Anchors, BatteryJ, Beacons, Count, Csma, Deployment, DurationS, Exponent, FadingDb, Forwarder, InputError, LocalizerChoice, LogDistance, Nodes, NodesFile, NonNegative, Part, PeriodS, Periodic, Plant, PositiveCount, ROUTERS, RandomFailures, RandomWaypoint, RangeM, Reachability, Router, RouterChoice, Scenario, ShadowingDb, Share, SideM, Speed, choose, choose_localizer, main, repair_measures, settings, staffed, traffic_measures
+from motefield import (
+    ROUTERS,
+    Admission,
+    Anchors,
+    BatteryJ,
+    Beacons,
+    Count,
+    Csma,
+    Deployment,
+    DurationS,
+    Exponent,
+    FadingDb,
+    Forwarder,
+    InputError,
+    LocalizerChoice,
+    LogDistance,
+    Nodes,
+    NodesFile,
+    NonNegative,
+    Part,
+    Periodic,
+    PeriodS,
+    Plant,
+    PositiveCount,
+    RandomFailures,
+    RandomWaypoint,
+    RangeM,
+    Reachability,
+    Router,
+    RouterChoice,
+    Scenario,
+    ShadowingDb,
+    Share,
+    SideM,
+    Speed,
+    choose,
+    choose_localizer,
+    main,
+    repair_measures,
+    settings,
+    staffed,
+    traffic_measures,
+)
 
 ON_BATTERY = ("router", "sensing")
 DRAIN_S = 1

@@ -22,6 +22,18 @@ def explain(
         print(inspection.explain(folder, packet=packet, node=node))
 
 
+def report(
+    folder: RunArgument,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="By default in the run's folder.")
+    ] = None,
+) -> None:
+    """Write a run's summary, timelines, losses and replay as one offline HTML file."""
+    from motefield import inspection
+
+    print(inspection.report(folder, out))
+
+
 def export(
     folder: RunArgument,
     pcap: Annotated[
@@ -44,4 +56,9 @@ def new(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder
     print(*starter.new(folder), sep="\n")
 
 
-COMMANDS: dict[str, Callable[..., None]] = {"explain": explain, "export": export, "new": new}
+COMMANDS: dict[str, Callable[..., None]] = {
+    "explain": explain,
+    "report": report,
+    "export": export,
+    "new": new,
+}

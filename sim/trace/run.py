@@ -12,6 +12,7 @@ import polars as pl
 from sim.settings import InputError, unknown
 from sim.trace import folder as files
 from sim.trace.events.kinds import COMMON_COLUMNS
+from sim.trace.vocabulary import KINDS
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -147,11 +148,11 @@ class Run:
             raise InputError(f"{self.folder} holds no events.")
         if not kinds:
             return self._whole
-        declared = self.manifest.get("kinds", {})
+        declared = self._columns
         for kind in kinds:
             if kind not in declared:
                 raise unknown("event kind", kind, declared)
-        columns = [column for kind in kinds for column in declared[kind][1]]
+        columns = [column for kind in kinds for column in declared[kind]]
         own = dict.fromkeys(["t_us", "node", *(["kind"] if len(kinds) > 1 else []), *columns])
         return self._whole.filter(pl.col("kind").is_in(kinds)).select(*own)
 
@@ -214,7 +215,20 @@ class Run:
 
     @functools.cached_property
     def _whole(self) -> pl.LazyFrame:
-        return pl.scan_parquet(self._parts, glob=False, hive_partitioning=False)
+        stored = pl.scan_parquet(self._parts, glob=False, hive_partitioning=False)
+        present = stored.collect_schema()
+        newer = {name: of for kind in KINDS for name, of in kind.columns.items()}
+        return stored.with_columns(
+            pl.lit(None).cast(of).alias(name) for name, of in newer.items() if name not in present
+        )
+
+    @functools.cached_property
+    def _columns(self) -> dict[str, list[str]]:
+        """Each kind's columns. Built-in ones that are newer than the run are there, and empty."""
+        columns = {kind.name: list(kind.columns) for kind in KINDS}
+        for name, (_, own) in self.manifest.get("kinds", {}).items():
+            columns[name] = [*own, *columns.get(name, ())]
+        return columns
 
     def _read(self, name: str, parse: Callable[[bytes], T]) -> T:
         if not (self.folder / name).is_file():

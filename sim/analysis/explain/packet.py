@@ -137,10 +137,10 @@ class _Story:
 
 def _overlaps(frame: Event) -> pl.Expr:
     """The frames of this frame's interferer that were on the air with it."""
-    return (
-        (pl.col("node") == frame["interferer"])
-        & (pl.col("t_us") > frame["t_us"] - frame["airtime_us"])
-        & _START_US.lt(frame["t_us"])
+    return pl.all_horizontal(
+        pl.col("node") == frame["interferer"],
+        pl.col("t_us") > frame["t_us"] - frame["airtime_us"],
+        _START_US.lt(frame["t_us"]),
     )
 
 

@@ -1,6 +1,7 @@
 """The look that all figures share: Okabe and Ito's palette, and fonts that embed."""
 
 import contextlib
+import io
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ PALETTE = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, BLACK, GREY)
 
 COLUMN_INCHES = 3.5
 PAGE_INCHES = 7.2
+SCREEN_DPI = 130
 
 _STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=PALETTE),
@@ -43,6 +45,23 @@ def styled() -> Iterator[None]:
     """Use it, or `@styled()`, around the making of a figure."""
     with matplotlib.rc_context(_STYLE):
         yield
+
+
+class StyledFigure(Figure):
+    """Keeps the style wherever it is saved, and shows itself in a notebook without pyplot."""
+
+    def draw(self, renderer: Any) -> None:
+        with styled():
+            super().draw(renderer)
+
+    def savefig(self, *args: Any, **options: Any) -> None:
+        with styled():
+            super().savefig(*args, **options)
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format="png", dpi=SCREEN_DPI)
+        return picture.getvalue()
 
 
 @styled()

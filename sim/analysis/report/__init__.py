@@ -1,0 +1,1 @@
+"""One HTML file about one run, which needs nothing else to work."""

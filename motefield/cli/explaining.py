@@ -16,10 +16,10 @@ def explain(
     node: NodeOption = None,
 ) -> None:
     """Tell the story of one packet, or of one node."""
-    from motefield import inspection
+    from motefield.inspection import explain
 
     with until_the_reader_leaves():
-        print(inspection.explain(folder, packet=packet, node=node))
+        print(explain(folder, packet=packet, node=node))
 
 
 def report(
@@ -29,9 +29,9 @@ def report(
     ] = None,
 ) -> None:
     """Write a run's summary, timelines, losses and replay as one offline HTML file."""
-    from motefield import inspection
+    from motefield.inspection import report
 
-    print(inspection.report(folder, out))
+    print(report(folder, out))
 
 
 def export(
@@ -44,16 +44,16 @@ def export(
     ] = None,
 ) -> None:
     """Write a run's frames as a capture, or its UAV's route as a mission."""
-    from motefield import inspection
+    from motefield.inspection import export
 
-    print(*inspection.export(folder, pcap=pcap, mission=mission), sep="\n")
+    print(*export(folder, pcap=pcap, mission=mission), sep="\n")
 
 
 def new(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder.")]) -> None:
     """Write a working protocol, scenario and test to start from."""
-    from motefield import starter
+    from motefield.starter import new
 
-    print(*starter.new(folder), sep="\n")
+    print(*new(folder), sep="\n")
 
 
 COMMANDS: dict[str, Callable[..., None]] = {

@@ -22,10 +22,11 @@ MAX_ADDRESS = 0xFFFD  # the two above it are reserved
 ACK_BYTES, HEADER_AND_FCS_BYTES = 5, 11
 
 # Frame control fields.
-_ACK = 0x0002
-_DATA = 0x8841  # short addresses, one PAN id
-_BARE_DATA = 0x2001  # the 2015 edition's frame without addresses
+_DATA, _ACK = 0x0001, 0x0002
 _ACK_REQUEST = 0x0020
+_SHORT_ADDRESSES = 0x8840  # for both ends, under one PAN id
+_NO_SEQUENCE = 0x0100
+_EDITION_2015 = 0x2000  # allows frames without addresses or sequence number
 
 _NOT_6LOWPAN = b"\x3f"
 _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
@@ -86,16 +87,19 @@ def _frame(
     message: str,
     packet: int | None,
 ) -> bytes:
-    sequence %= 256
     if purpose == "ack" and size_bytes == ACK_BYTES:
-        header = struct.pack("<HB", _ACK, sequence)
+        control, addresses = _ACK, b""
     elif size_bytes < HEADER_AND_FCS_BYTES:  # only a user's own MAC or radio makes these
-        header = struct.pack("<HB", _BARE_DATA, sequence)
-    elif destination is None:
-        header = struct.pack("<HBHHH", _DATA, sequence, PAN, EVERYONE, source)
+        control, addresses = _DATA | _EDITION_2015, b""
     else:
-        control = _DATA if purpose == "ack" else _DATA | _ACK_REQUEST
-        header = struct.pack("<HBHHH", control, sequence, PAN, destination & 0xFFFF, source)
+        acknowledged = destination is not None and purpose != "ack"
+        control = _DATA | _SHORT_ADDRESSES | _ACK_REQUEST * acknowledged
+        to = EVERYONE if destination is None else destination & EVERYONE
+        addresses = struct.pack("<HHH", PAN, to, source)
+    header = struct.pack("<HB", control, sequence % 256) + addresses
+    if size_bytes - len(header) - 2 == 1:
+        # Wireshark takes any payload of one byte for broken ZigBee, so this one gets a second.
+        header = struct.pack("<H", control | _EDITION_2015 | _NO_SEQUENCE) + addresses
     label = message if packet is None else f"{message} {packet}"
     payload = _NOT_6LOWPAN + label.encode()
     if len(header) + len(payload) > size_bytes - 2:  # half a number would name another packet

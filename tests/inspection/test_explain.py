@@ -34,7 +34,6 @@ def test_a_collision_names_the_hidden_sender_and_its_frame(run):
     ("rssi_dbm", "actions", "parts", "cause"),
     [
         (-111, {}, [], "too weak"),
-        (-140, {}, [], "out of reach"),
         (-70, {0: lambda node: node.radio.sleep()}, [], "was asleep"),
         (-70, {}, [Kill([0], at_s=0)], "was dead"),
     ],
@@ -43,6 +42,10 @@ def test_each_failed_attempt_has_its_cause(run, rssi_dbm, actions, parts, cause)
     story = explain(run(once(mesh(2, rssi_dbm), actions, parts=parts)), packet=1)
     assert re.search(r"Dropped at node 1 .*\[no_ack\]", story)
     assert re.findall(rf"attempt (\d).*{cause}", story) == ["1", "2", "3", "4"]
+
+
+def test_an_addressee_that_no_signal_reaches_is_out_of_reach(run):
+    assert explain(run(once([Link(0, 1, -70)])), packet=1).count("out of reach) lost") == 4
 
 
 def test_lost_acks_leave_a_packet_delivered(run):

@@ -50,7 +50,8 @@ def test_every_frame_has_its_true_start_length_and_addresses(captured, request, 
     run = request.getfixturevalue(name)
     addressed = pl.when(pl.col("purpose") != "ack").then
     expected = run.events("sent").select(
-        *("bytes", "sequence"),
+        "bytes",
+        sequence=pl.when(pl.col("bytes") != 12).then("sequence"),
         start_us=pl.col("t_us") - pl.col("airtime_us"),
         source=addressed("node"),
         destination=addressed(pl.col("peer").fill_null(0xFFFF)),

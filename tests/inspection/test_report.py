@@ -81,7 +81,7 @@ def test_the_controls_change_the_picture(opened, reserve):
 
 def test_losses_are_listed_by_cause(opened, star):
     with opened(star) as page:
-        rows = [row.split("\t") for row in page.inner_text("#packet-losses").splitlines()[2:]]
+        rows = [row.split() for row in page.locator("#packet-losses tr").all_inner_texts()[1:]]
         dropped = dict(star.events("dropped")["reason"].value_counts().rows())
         assert {row[0]: int(row[1]) for row in rows} == dropped != {}
         assert "receiver_busy" in page.inner_text("#frame-fates")

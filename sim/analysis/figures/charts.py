@@ -44,8 +44,9 @@ CHARTS = {
         "Localization error",
         "Error (m)",
         (
-            Line("localization_error_m", RED, "Mean error"),
-            Line("localization_bound_m", BLACK, "Cramér-Rao bound (RMS)", ":"),
+            Line("localization_error_m", RED, "Mean"),
+            Line("localization_rms_m", ORANGE, "RMS"),
+            Line("localization_bound_m", BLACK, "Cramér-Rao bound on RMS", ":"),
         ),
         own_time=True,
     ),

@@ -1,6 +1,7 @@
 """Finds scenario scripts and users' classes, by name or by path."""
 
 import ast
+import contextlib
 import hashlib
 import inspect
 import sys
@@ -9,10 +10,13 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+from motefield import siblings
 from motefield.floors import ROOT
 from sim.settings import InputError, unknown
 
 T = TypeVar("T")
+
+_PREFIX = "motefield_script_"
 
 
 def bundled() -> dict[str, Path]:
@@ -48,14 +52,17 @@ def load(script: Path, name: str) -> Any:
         raise InputError(f"{script} is not a Python script.")
     script = script.resolve()
     source = script.read_bytes()
-    module_name = f"motefield_script_{hashlib.sha256(bytes(script) + source).hexdigest()[:16]}"
+    is_bundled = script in bundled().values()
+    if not is_bundled and siblings.forget_stale(script.parent):
+        for loaded in [loaded for loaded in sys.modules if loaded.startswith(_PREFIX)]:
+            del sys.modules[loaded]
+    module_name = _PREFIX + hashlib.sha256(bytes(script) + source).hexdigest()[:16]
     if module_name not in sys.modules:
-        if script not in bundled().values() and str(script.parent) not in sys.path:
-            sys.path.append(str(script.parent))  # last, so that it shadows no library
         module = sys.modules[module_name] = types.ModuleType(module_name)
         module.__file__ = str(script)
         try:
-            exec(compile(source, script, "exec", dont_inherit=True), vars(module))
+            with contextlib.nullcontext() if is_bundled else siblings.importing_from(script.parent):
+                exec(compile(source, script, "exec", dont_inherit=True), vars(module))
         except BaseException:
             del sys.modules[module_name]
             raise

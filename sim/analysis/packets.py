@@ -47,9 +47,7 @@ def packet_measures(run: Run) -> Measures:
     t_s = grid_s(run.duration_s)
 
     def binned(by_step: np.ndarray) -> np.ndarray:
-        totals = by_step[1:].reshape(GENERATION_BINS, -1).sum(axis=1)
-        totals[0] += by_step[0]
-        return totals  # type: ignore[no-any-return]
+        return by_step[1:].reshape(GENERATION_BINS, -1).sum(axis=1)  # type: ignore[no-any-return]
 
     by_birth = per_step(arrivals.with_columns(step_of(run, "born_us")), "packets")
     return {

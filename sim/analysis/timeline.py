@@ -27,9 +27,11 @@ def grid_s(end_s: float) -> NDArray[np.float64]:
 
 
 def step_of(run: Run, column: str = "t_us") -> pl.Expr:
-    """The first point of the run's grid that is not before the time in `column`."""
-    end_us = max(run.end_us, 1)
-    return ((pl.col(column) * STEPS + end_us - 1) // end_us).alias("step")
+    """The first point of the run's grid that is after the time in `column`, or else the last.
+
+    Were an event counted at its own instant, periodic packets could all seem to be pending.
+    """
+    return (pl.col(column) * STEPS // max(run.end_us, 1) + 1).clip(upper_bound=STEPS).alias("step")
 
 
 def per_step(totals: pl.DataFrame, column: str) -> NDArray[np.float64]:

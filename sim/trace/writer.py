@@ -10,7 +10,7 @@ import polars as pl
 
 from sim.clock import Clock
 from sim.trace.events.kinds import COMMON_COLUMNS, Kind, Reason
-from sim.trace.events.radio import HEARD
+from sim.trace.events.radio import HEARD, SENT
 from sim.trace.vocabulary import KINDS, REASONS
 
 Source = Callable[[], Mapping[Kind, pl.DataFrame]]
@@ -111,6 +111,8 @@ class TraceWriter:
 
     def last_us(self, kind: Kind) -> int | None:
         """When an event of this kind last happened."""
+        if kind.name in (SENT.name, HEARD.name):  # the medium holds them until a flush
+            self.flush()
         buffer = self._buffers.get(kind) or self.declare(kind)
         return buffer.values[1 - len(buffer.columns)] if buffer.values else buffer.last_us
 

@@ -144,3 +144,15 @@ def test_building_blocks_name_a_bad_setting():
         motefield.Uniform(-1)
     with pytest.raises(InputError, match="anchors=5 is more than nodes=3"):
         motefield.Uniform(3, anchors=5)
+
+
+def test_a_script_gets_the_present_modules_of_its_own_folder(run, tmp_path):
+    def nodes(folder, count=None):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        script = SCRIPT.replace("Uniform(3)", "Uniform(NODES)") + "from its_size import NODES\n"
+        (tmp_path / folder / "study.py").write_text(script)
+        if count:
+            (tmp_path / folder / "its_size.py").write_text(f"NODES = {count}")
+        return run(tmp_path / folder / "study.py").summary["nodes"]
+
+    assert [nodes("a", 2), nodes("b", 4), nodes("a"), nodes("a", 5)] == [2, 4, 2, 5]

@@ -11,8 +11,10 @@ from motefield import (
     Protocol,
     ProtocolError,
     RandomFailures,
+    StopWhenQuiet,
     Uniform,
 )
+from sim.trace.events.radio import SENT
 from tests.rigs import NOTED, Note, mesh, noted, rig
 
 
@@ -138,3 +140,14 @@ def test_a_kind_declared_late_reaches_every_part(run, tmp_path):
     assert len(list((finished.folder / "trace").iterdir())) > 2
     assert whole["novelty"].drop_nulls().to_list() == ["new"]
     assert whole["t_us"].is_sorted()
+
+
+def test_a_run_ends_once_the_air_is_quiet(run):
+    def chat(node):
+        for _ in range(10):
+            yield node.wait(1)
+            node.send(Note())
+
+    quiet = StopWhenQuiet(SENT, 3)
+    finished = run(rig(mesh(2), {0: chat}, parts=[quiet], duration_s=100))
+    assert finished.end_us == finished.events("sent")["t_us"][9] + 3_000_000

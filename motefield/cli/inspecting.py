@@ -5,7 +5,7 @@ import enum
 import os
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -64,12 +64,15 @@ def trace(
     run = Run(folder, partial=True)
     if not run.complete:
         print(f"{folder} is incomplete: these events stop before its end.", file=sys.stderr)
+    filters: dict[str, Any] = {"node": node, "packet": packet, "from_s": from_s, "to_s": to_s}
     with run.reading(), until_the_reader_leaves():
-        events = run.search(node=node, packet=packet, kinds=kind or (), from_s=from_s, to_s=to_s)
+        events = run.search(kinds=kind or (), **filters)
         if style is Format.table:
             _print_table(events.head(TABLE_ROWS + 1).collect(engine="streaming"))
-        else:
-            _stream(events, style)
+            return
+        # Piece by piece, so that a slow reader does not make the events pile up in memory.
+        for number, piece in enumerate(run.pieces()):
+            _write(piece.search(kinds=kind or (), **filters).collect(), style, first=number == 0)
 
 
 @contextlib.contextmanager
@@ -82,18 +85,15 @@ def until_the_reader_leaves() -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _stream(events: "pl.LazyFrame", style: Format) -> None:
+def _write(events: "pl.DataFrame", style: Format, *, first: bool) -> None:
     from sim.formats.export import defused
 
-    # Python does the writing: polars would report a closed pipe as any other failure.
-    write = sys.stdout.buffer.write
     if style is Format.csv:
-        write(events.clear().collect().write_csv().encode())
-    for batch in events.collect_batches(chunk_size=20_000):
-        if style is Format.csv:
-            write(defused(batch).write_csv(include_header=False).encode())
-        else:
-            write(batch.write_ndjson().encode())
+        text = defused(events).write_csv(include_header=first)
+    else:
+        text = events.write_ndjson()
+    # Python does the writing: polars would report a closed pipe as any other failure.
+    sys.stdout.buffer.write(text.encode())
 
 
 def _print_table(events: "pl.DataFrame") -> None:

@@ -34,7 +34,7 @@ _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 def write_pcap(run: Run, file: IO[bytes]) -> None:
     """Stamps each frame with its start. Time 0 of the run is time 0 of the capture."""
-    nodes = len(run.events("placed"))
+    nodes = len(run.placed)
     if nodes - 1 > MAX_ADDRESS:
         raise InputError(
             f"802.15.4 short addresses name {MAX_ADDRESS + 1:,} nodes, and this run has {nodes:,}."
@@ -49,11 +49,11 @@ def write_pcap(run: Run, file: IO[bytes]) -> None:
 def _in_order_of_start(run: Run) -> Iterator[pl.DataFrame]:
     """The trace has a row for each transmission, at its end; this has one for each copy in it."""
     radio = run.world["radio"]
-    frame_us = ((radio["phy_bytes"] + pl.col("bytes")) * 8e6 / radio["bit_rate"]).round()
-    sent = run.scan("sent").with_columns(frame_us=frame_us.cast(pl.Int64))
-    whole = (pl.col("airtime_us") >= pl.col("frame_us")) & (pl.col("bytes") >= ACK_BYTES)
+    frame_us = ((radio["phy_bytes"] + pl.col("bytes")) * 8e6 / radio["bit_rate"]).round().cast(int)
+    whole = (pl.col("airtime_us") >= frame_us) & (pl.col("bytes") >= ACK_BYTES)
     longest_us, left_out = (
-        sent.select(pl.col("airtime_us").max(), (~whole).sum().alias("left_out"))
+        run.scan("sent")
+        .select(pl.col("airtime_us").max(), (~whole).sum().alias("left_out"))
         .collect(engine="streaming")
         .row(0)
     )
@@ -63,12 +63,11 @@ def _in_order_of_start(run: Run) -> Iterator[pl.DataFrame]:
             f"{left_out:,}."
         )
     starts_us = pl.int_ranges(
-        pl.col("t_us") - pl.col("airtime_us"), pl.col("t_us") - pl.col("frame_us") + 1, "frame_us"
+        pl.col("t_us") - pl.col("airtime_us"), pl.col("t_us") - frame_us + 1, frame_us
     )
     waiting: list[pl.DataFrame] = []
-    for batch in sent.filter(whole).collect_batches(chunk_size=2000):
-        if batch.is_empty():
-            continue
+    sent = (piece.events("sent").filter(whole) for piece in run.pieces())
+    for batch in (batch for events in sent for batch in events.iter_slices(2000)):
         copies = batch.with_columns(start_us=starts_us).explode("start_us")
         frames = pl.concat([*waiting, copies]).sort("start_us", maintain_order=True)
         # No frame that ends later can have begun before this.

@@ -1,6 +1,7 @@
 """Reads a run's folder."""
 
 import contextlib
+import copy
 import functools
 import json
 from collections.abc import Callable, Iterator, Sequence
@@ -95,6 +96,11 @@ class Run:
         return nodes
 
     @functools.cached_property
+    def placed(self) -> pl.DataFrame:
+        """A row for each node at the start, by number. Guests, such as UAVs, come last."""
+        return self.events("placed")
+
+    @functools.cached_property
     def timelines(self) -> pl.DataFrame:
         """Every timeline, in the columns `timeline`, `t_s` and `value`."""
         schema = {"timeline": pl.String, "t_s": pl.Float64, "value": pl.Float64}
@@ -135,7 +141,7 @@ class Run:
 
     def node_number(self, node: int | str) -> int:
         """A node's number, from that number or else from its id in the user's file."""
-        placed = self.events("placed")
+        placed = self.placed
         for column in "node", "name":
             found = placed.filter(pl.col(column).cast(pl.String) == str(node))
             if len(found):
@@ -193,6 +199,13 @@ class Run:
             events = events.filter(pl.col("t_us") <= round(to_s * US_PER_S))
         return events
 
+    def pieces(self) -> Iterator["Run"]:
+        """The run with one part of its trace at a time, for work whose result is as large."""
+        for part in self._parts:
+            piece = copy.copy(self)
+            vars(piece).update(placed=self.placed, _whole=_scan([part]))
+            yield piece
+
     @contextlib.contextmanager
     def reading(self) -> Iterator[None]:
         """If work on the trace fails because a part of it is damaged, says which."""
@@ -215,12 +228,7 @@ class Run:
 
     @functools.cached_property
     def _whole(self) -> pl.LazyFrame:
-        stored = pl.scan_parquet(self._parts, glob=False, hive_partitioning=False)
-        present = stored.collect_schema()
-        newer = {name: of for kind in KINDS for name, of in kind.columns.items()}
-        return stored.with_columns(
-            pl.lit(None).cast(of).alias(name) for name, of in newer.items() if name not in present
-        )
+        return _scan(self._parts)
 
     @functools.cached_property
     def _columns(self) -> dict[str, list[str]]:
@@ -241,3 +249,12 @@ class Run:
 
     def _damaged(self, cause: str) -> InputError:
         return InputError(f"{self.folder} is damaged: {cause}. Copy it again, or run it again.")
+
+
+def _scan(parts: list[Path]) -> pl.LazyFrame:
+    stored = pl.scan_parquet(parts, glob=False, hive_partitioning=False)
+    present = stored.collect_schema()
+    newer = {name: of for kind in KINDS for name, of in kind.columns.items()}
+    return stored.with_columns(
+        pl.lit(None).cast(of).alias(name) for name, of in newer.items() if name not in present
+    )

@@ -60,6 +60,12 @@ def test_every_frame_has_its_true_start_length_and_addresses(captured, request, 
     assert frames.sort(pl.all()).equals(expected.sort(pl.all()))
 
 
+def test_long_and_short_frames_stay_in_order_across_parts(captured, run, monkeypatch):
+    monkeypatch.setattr("sim.trace.writer.EVENTS_PER_PART", 3)
+    actions = {node: bare(100 * node, size_bytes=120 - 12 * node) for node in range(8)}
+    assert captured(run(rig(mesh(8), actions)))["source"].to_list() == list(range(8))
+
+
 def test_a_train_of_copies_is_so_many_frames(captured, run):
     finished = run(rig(mesh(2), {0: lambda node: node.send(Note())}, mac=Lpl(period_s=0.05)))
     ((end_us, airtime_us),) = finished.events("sent").select("t_us", "airtime_us").rows()

@@ -52,6 +52,7 @@ def test_empty_columns_keep_their_types(star, reserve):
 
 
 def test_csv_holds_every_event_under_one_header(cli, star):
+    assert len(list(star.pieces())) > 1
     table = pl.read_csv(cli("trace", star.folder, "--format", "csv").stdout.encode())
     assert table["t_us"].equals(star.events()["t_us"])
     assert cli("trace", star.folder, "--from", 99, "--format", "csv").stdout.count("\n") == 1

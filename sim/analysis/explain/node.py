@@ -22,7 +22,7 @@ from sim.analysis.positions import true_positions
 from sim.analysis.radio import STATES
 from sim.trace.run import Run
 
-FIRST_SHOWN, LAST_SHOWN, LINKS_SHOWN = 4, 6, 8
+FIRST_SHOWN, LAST_SHOWN, LINKS_SHOWN = 5, 10, 8
 
 _LIFE = ("died", "restarted")
 _POSITION = ("estimate", "promoted", "unlocalized")
@@ -221,7 +221,7 @@ class _Story:
         rows, expected = [], 0
         for event in shown.iter_rows(named=True):
             if skipped := event["_place"] - expected:
-                rows.append(("...", f"{skipped:,} more"))
+                rows.append(("...", f"{skipped:,} more, which `trace --node {self.node}` lists"))
             rows.append((clock(event["t_us"]), tell(event)))
             expected = event["_place"] + 1
         yield from table(rows)

@@ -24,7 +24,7 @@ class Words:
     def __init__(self, run: Run) -> None:
         self._kinds = run.manifest["kinds"]
         self._reasons = run.manifest["reasons"]
-        self.placed = run.events("placed")
+        self.placed = run.placed
 
     def node(self, node: int) -> str:
         name = self.placed["name"][node] if 0 <= node < len(self.placed) else None

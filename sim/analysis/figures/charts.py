@@ -45,7 +45,7 @@ CHARTS = {
         "Error (m)",
         (
             Line("localization_error_m", RED, "Mean"),
-            Line("localization_rms_m", ORANGE, "RMS"),
+            Line("localization_rms_m", BLUE, "RMS"),
             Line("localization_bound_m", BLACK, "Cramér-Rao bound on RMS", ":"),
         ),
         own_time=True,

@@ -130,7 +130,13 @@ class _Pen:
         self.marks("Dead", nodes.filter(~_ALIVE), size, marker="x", markeredgewidth=0.6, c=BLACK)
         ends = nodes.filter(_ALIVE, _END_POINT)
         size = float(np.clip(28 / math.sqrt(len(ends) or 1), 2, 9))
-        star = {"marker": "*", "mfc": "white", "mec": BLACK, "markeredgewidth": 0.6, "zorder": 4}
+        star = {
+            "marker": "*",
+            "mfc": "white",
+            "mec": BLACK,
+            "markeredgewidth": size / 12,
+            "zorder": 4,
+        }
         sinks = pl.col("role").is_in(SINK_ROLES)
         self.marks("Sink", ends.filter(sinks), size, **star | {"mfc": BLACK})
         self.marks("Head", ends.filter(~sinks), size, **star)

@@ -46,7 +46,7 @@ def replay(run: Run) -> dict[str, Any]:
     animals, uavs = animal_paths(run), uav_paths(run)
     stride = math.ceil(sum(map(len, [*animals.values(), *uavs.values()])) / MAX_PATH_POINTS)
     names = run.world.get("animals", {}).get("names", [])
-    nodes = run.events("placed").head(run.world["nodes"]).select("x", "y", "anchor", "role", "name")
+    nodes = run.placed.head(run.world["nodes"]).select("x", "y", "anchor", "role", "name")
 
     def columns(table: pl.DataFrame) -> dict[str, list[Any]]:
         rounded = table.with_columns(pl.col(pl.Float64).fill_nan(None).round(max(digits, 0)))

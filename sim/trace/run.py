@@ -93,6 +93,8 @@ class Run:
         )
         if len(nodes) != self.world["nodes"]:
             raise self._damaged(f"{files.NODES} lists {len(nodes)} of {self.world['nodes']} nodes")
+        if nodes["name"].str.starts_with("'").any():  # the file guards names against spreadsheets
+            return nodes.with_columns(self.placed["name"].head(len(nodes)))
         return nodes
 
     @functools.cached_property

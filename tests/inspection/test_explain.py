@@ -107,9 +107,10 @@ def test_transmit_energy_by_purpose_adds_up_to_current_times_air_time(star):
 
 def test_nodes_go_by_their_names_too(run, tmp_path):
     file = tmp_path / "nodes.csv"
-    file.write_text("id,x,y,anchor\n1,0,0,0\ngate\x1b[2J,5,0,0\n007,9,0,0\n")
+    file.write_text("id,x,y,anchor\n1,0,0,0\n=gate\x1b[2J,5,0,0\n007,9,0,0\n")
     finished = run(rig(mesh(3), {}, field=field_of(3, 0, 10, file)))
     assert explain(finished, node="007").startswith("Node 2 ('007')")
+    assert finished.nodes["name"][1].startswith("=gate")
     numbered = explain(finished, node=1)
     assert "calls '1' has the number 0" in numbered and "\x1b" not in numbered
     assert finished.search(node="007").select(pl.col("node").unique()).collect().item() == 2

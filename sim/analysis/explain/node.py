@@ -112,7 +112,8 @@ class _Story:
         def tell(event: Event) -> str:
             if event["peer"] == self.node:
                 return self._change("becomes a head", event)
-            return self._change(f"has {self._peer(event, 'no node')} as its head", event)
+            head = "no head" if event["peer"] is None else f"{self._peer(event)} as its head"
+            return self._change(f"has {head}", event)
 
         yield from self._history(("head",), tell)
 
@@ -226,8 +227,8 @@ class _Story:
             expected = event["_place"] + 1
         yield from table(rows)
 
-    def _peer(self, event: Event, nobody: str = "nobody") -> str:
-        return nobody if event["peer"] is None else self.words.node(event["peer"])
+    def _peer(self, event: Event) -> str:
+        return "nobody" if event["peer"] is None else self.words.node(event["peer"])
 
     def _change(self, text: str, event: Event) -> str:
         return text + self.words.rest(event, "peer", "reason") + self.words.cause(event)

@@ -19,6 +19,7 @@ GOOD_ETX = 4.0  # RPL's limit for a parent's link (RFC 6719)
 WORST_ETX = 25.0  # a byte of tenths
 LINKS_PER_BEACON = 20
 WINDOW_BEACONS = 16
+RSSI_SAMPLES = 8
 PRIOR_BEACONS = 2
 PRIOR_FRAMES = 6
 UNCONFIRMED = 0.7  # how much worse than the way in we take the way out to be, until told
@@ -52,25 +53,25 @@ class Neighbour:
     """What a node knows of another.
 
     `etx` is the expected number of transmissions for one acknowledged frame, and infinite if the
-    link is useless. `rssi_dbm` is a recent mean, and `heard_us` the last sign of life.
+    link is useless. `rssi_dbm` is a mean over some of its beacons. A neighbour is `in_doubt`
+    while it is being probed.
     """
 
     __slots__ = (
-        *("_acked_us", "_acks", "_expected", "_frames", "_fresh", "_fresh_dbm", "_heard"),
-        *("_inbound", "_misses", "_number", "_outbound", "_review_at"),
-        *("etx", "heard_us", "id", "in_doubt", "notes", "rssi_dbm"),
+        *("_acked_us", "_acks", "_batch", "_expected", "_frames", "_heard", "_heard_us"),
+        *("_inbound", "_misses", "_number", "_outbound", "_reviews", "_until_review"),
+        *("etx", "id", "in_doubt", "notes", "rssi_dbm"),
     )
 
     def __init__(self, node: int) -> None:
         self.id = node
         self.etx = math.inf
         self.rssi_dbm = 0.0
-        self.heard_us = 0
         self.in_doubt = False
         self.notes: Notes = {}
         self._number = 0
-        self._fresh = self._fresh_dbm = 0  # beacons since the last review, and their RSSI's sum
-        self._review_at = 1
+        self._batch = self._until_review = 1  # beacons are reviewed in batches, which grow
+        self._reviews = self._heard_us = 0
         self._heard = self._expected = self._inbound = 0.0
         self._outbound: float | None = None
         self._frames = self._acks = 0.0
@@ -80,23 +81,24 @@ class Neighbour:
         """What this neighbour's beacons last said with `Beacons.say`."""
         return self.notes.get(note_type)
 
-    def review_beacons(self, number: int, edge_dbm: float) -> None:
-        """Folds in the fresh beacons. While they are few, the margin of RSSI stands in for them."""
+    def review_beacons(self, number: int, rssi_dbm: int, edge_dbm: float) -> None:
+        """Folds in a batch of beacons. While they are few, the margin of RSSI stands in for them."""
         sent = number - self._number
-        if sent < self._fresh or not self._number:  # it has restarted, or is new
-            sent, self._frames, self._acks = self._fresh, 0.0, 0.0
+        if sent < self._batch or not self._number:  # it has restarted, or is new
+            sent, self._frames, self._acks = self._batch, 0.0, 0.0
         kept = min(1.0, WINDOW_BEACONS / (self._expected + sent))
         self._number = number
         self._expected = kept * self._expected + sent
-        self._heard = kept * self._heard + self._fresh
-        self.rssi_dbm += (self._fresh_dbm - self._fresh * self.rssi_dbm) / self._heard
+        self._heard = kept * self._heard + self._batch
+        self._reviews = min(self._reviews + 1, RSSI_SAMPLES)
+        self.rssi_dbm += (rssi_dbm - self.rssi_dbm) / self._reviews
         prior = 0.5 + 0.5 * math.tanh((self.rssi_dbm - edge_dbm - 3) / 4)
         # The first beacon is no evidence: without it there would be no neighbour.
         self._inbound = (self._heard - 1 + PRIOR_BEACONS * prior) / (
             self._expected - 1 + PRIOR_BEACONS
         )
-        self._fresh = self._fresh_dbm = 0
-        self._review_at = min(round(self._heard), WINDOW_BEACONS)
+        self._misses = 0
+        self._batch = self._until_review = min(round(self._heard), WINDOW_BEACONS)
 
     def count_frames(self, attempts: int, *, acknowledged: bool, now_us: int) -> None:
         kept = 0.9 * self._remembered(now_us)
@@ -105,9 +107,10 @@ class Neighbour:
         self._acked_us = now_us
         self._misses = 0 if acknowledged else self._misses + attempts
         if acknowledged:
-            self.heard_us = now_us
-        else:
-            self._review_at = 1
+            self._heard_us = now_us
+        else:  # review the very next beacon, which may show that the neighbour lives
+            self._batch -= self._until_review - 1
+            self._until_review = 1
 
     def update_etx(self, now_us: int) -> bool:
         """Says whether `etx` changed. Small changes are held back, so that routes rest."""
@@ -167,6 +170,7 @@ class Beacons(Protocol):
         self._listeners: list[Callable[[Neighbour], None]] = []
         self._plea_listeners: list[Callable[[Any], None]] = []
         self._watched: Neighbour | None = None
+        self._signs, self._signs_s = (0, 0, 0), 0.0  # of the watched one's life, and since when
         self.node.on(Beacon, self._hear)
         self.node.after(self._interval_s * self.random.random(), self._tick)
 
@@ -229,7 +233,8 @@ class Beacons(Protocol):
 
     def verify(self, neighbour: Neighbour) -> None:
         """Probes a neighbour, unless it has just been heard."""
-        if not neighbour.in_doubt and self._silence_s(neighbour) > 5 * self.pace_s:
+        silence_s = (self.node.now_us - neighbour._heard_us) / 1e6
+        if not neighbour.in_doubt and silence_s > 5 * self.pace_s:
             neighbour.in_doubt = True
             self.node.after(self.pause_s(), lambda: self._probe(neighbour))
 
@@ -245,13 +250,14 @@ class Beacons(Protocol):
         if neighbour.in_doubt:
             self.send(Probe(), neighbour)
 
-    def _silence_s(self, neighbour: Neighbour) -> float:
-        return (self.node.now_us - neighbour.heard_us) / 1e6
-
     def _tick(self) -> None:
         self._beacon(None)
-        if self._watched and self._silence_s(self._watched) > 3 * self.longest_s:
-            self.verify(self._watched)
+        if watched := self._watched:
+            signs = watched.id, watched._heard_us, watched._until_review
+            if signs != self._signs:
+                self._signs, self._signs_s = signs, self.node.now
+            elif self.node.now - self._signs_s > 2 * self.longest_s:
+                self.verify(watched)
         self.node.after(self._interval_s * self.random.uniform(0.75, 1.25), self._tick)
         self._interval_s = min(2 * self._interval_s, self.longest_s)
 
@@ -283,19 +289,25 @@ class Beacons(Protocol):
         self.node.send(beacon)
 
     def _hear(self, beacon: Beacon, sender: int, rssi_dbm: int) -> None:
+        """Most of a long run's receptions end here, so a routine beacon is only counted."""
         known = self.table.get(sender) or self.neighbour(sender)
-        known._fresh += 1
-        known._fresh_dbm += rssi_dbm
-        known.heard_us = now_us = self.node.now_us
-        measured = False
-        if known._fresh >= known._review_at:
-            known.review_beacons(beacon.number, self._edge_dbm)
-            known._misses = 0
-            self._untold[sender] = known._inbound
-            measured = True
+        known._until_review -= 1
+        if (
+            not known._until_review
+            or beacon.notes is not known.notes
+            or beacon.plea
+            or (beacon.links and self._id in beacon.links)
+        ):
+            self._read(beacon, known, rssi_dbm)
+
+    def _read(self, beacon: Beacon, known: Neighbour, rssi_dbm: int) -> None:
+        known._heard_us = now_us = self.node.now_us
+        measured = not known._until_review
+        if measured:
+            known.review_beacons(beacon.number, rssi_dbm, self._edge_dbm)
+            self._untold[known.id] = known._inbound
         if self._id in beacon.links:
-            known._outbound = beacon.links[self._id]
-            measured = True
+            known._outbound, measured = beacon.links[self._id], True
         if (measured and known.update_etx(now_us)) or beacon.notes is not known.notes:
             known.notes = beacon.notes
             self._tell(known)

@@ -76,7 +76,7 @@ def scenario(
     channel = LogDistance(range_m, exponent, shadowing_db=shadowing_db, fading_db=fading_db)
     routing = choose("router", router, ROUTERS, Router)
     if localizer in (None, "none"):
-        localizer = "gwo" if isinstance(routing, Geographic) else None
+        localizer = "cooperative" if isinstance(routing, Geographic) else None
     stack = [
         choose("mac", mac, MACS, Mac),
         Beacons(),

@@ -64,7 +64,7 @@ class Readings(Periodic):
 
 def scenario(
     router: RouterChoice = "recurrent",
-    localizer: LocalizerChoice = "gwo",
+    localizer: LocalizerChoice = "b-markov",
     layout: Literal["random", "grid"] = "random",
     nodes: Nodes = 300,
     anchors: Anchors = 30,
@@ -109,7 +109,7 @@ def scenario(
     stack = [
         Csma(),
         Beacons(),
-        choose_localizer(localizer, channel, refresh_s=20 if moving_share else None),
+        choose_localizer(localizer, channel, refresh_s=range_m / 2 / speed_m_s if moving_share else None),
         routing,
         *([Admission()] if isinstance(routing, Forwarder) else []),
     ]

@@ -44,7 +44,7 @@ def scenario(
     clustering: Choice = "grid",
     battery_j: BatteryJ = 200,
     router: RouterChoice = "recurrent",
-    localizer: LocalizerChoice = "gwo",
+    localizer: LocalizerChoice = "cooperative",
     period_s: PeriodS | None = 600,
     payload_bytes: Count = 30,
     cells: PositiveCount = 2,

@@ -61,7 +61,7 @@ def scenario(
     nodes_file: Path,
     rssi_file: Path,
     router: RouterChoice = "recurrent",
-    localizer: LocalizerChoice = "gwo",
+    localizer: LocalizerChoice = "cooperative",
     mac: MacChoice = "csma",
     sink: str | None = None,
     period_s: PeriodS = 60,

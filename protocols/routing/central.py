@@ -105,7 +105,7 @@ class Central(Forwarder):
             self._assigned, self._answered = None, False
             self._plan_report(afresh=True)
             self.reroute()
-        elif self._report_timer is None:
+        elif self._report_timer is None and self._is_news(neighbour):
             self._plan_report()
 
     def _plan_report(self, *, afresh: bool = False) -> None:
@@ -121,24 +121,27 @@ class Central(Forwarder):
 
     def _report(self) -> None:
         self._report_timer = None
-        promising = sorted(
-            (neighbour.notes[Advert].cost + neighbour.etx, neighbour.id, round(10 * neighbour.etx))
-            for neighbour in self.beacons.table.values()
-            if self._is_usable(neighbour)
-        )
-        links = {node: tenths for _, node, tenths in promising[:LINKS_PER_REPORT]}
-        if self._claim and links and (not self._answered or self._is_news(links)):
+        neighbours = self.beacons.table.values()
+        if self._claim and (not self._answered or any(map(self._is_news, neighbours))):
+            best = sorted(filter(self._is_usable, neighbours), key=_promise)[:LINKS_PER_REPORT]
+            links = {neighbour.id: round(10 * neighbour.etx) for neighbour in best}
             self._reported, self._answered = links, False
             self.mail.post(Report(self._claim.head, links))
             self._wait_paces = min(2 * self._wait_paces, LONGEST_WAIT_PACES)
             self._plan_report()
 
-    def _is_news(self, links: Mapping[int, int]) -> bool:
-        """Whether the link in use is half a transmission worse, or the best one as much better."""
-        best, used = next(iter(links)), self._assigned
-        if used is None or 10 * used.etx >= self._reported.get(used.id, 0) + 5:
+    def _is_news(self, neighbour: Neighbour) -> bool:
+        """Whether the link in use is half a transmission worse, or a rival to it as much better."""
+        used, reported = self._assigned, self._reported.get(neighbour.id, math.inf)
+        if used is None:
             return True
-        return best != used.id and links[best] <= self._reported.get(best, math.inf) - 5
+        if neighbour is used:
+            return 10 * used.etx >= reported + 5
+        return (
+            10 * neighbour.etx <= reported - 5
+            and self._is_usable(neighbour)
+            and _promise(neighbour) < _promise(used)
+        )
 
     def _obey(self, assignment: Assignment, _: int) -> None:
         parent = self.beacons.neighbour(assignment.parent)
@@ -182,6 +185,12 @@ class Central(Forwarder):
             assigned += 1
         arcs = graph.number_of_edges()
         self.node.record(SOLVED, graph_nodes=len(graph), graph_arcs=arcs, assigned=assigned)
+
+
+def _promise(neighbour: Neighbour) -> float:
+    """The least that the way through a neighbour can cost: its hops, and the link to it."""
+    way: Advert = neighbour.notes[Advert]
+    return way.cost + neighbour.etx
 
 
 @settings

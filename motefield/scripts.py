@@ -10,8 +10,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from motefield import siblings
 from motefield.floors import ROOT
+from motefield.siblings import forget_stale, importing_from
 from sim.settings import InputError, unknown
 
 T = TypeVar("T")
@@ -53,7 +53,7 @@ def load(script: Path, name: str) -> Any:
     script = script.resolve()
     source = script.read_bytes()
     is_bundled = script in bundled().values()
-    if not is_bundled and siblings.forget_stale(script.parent):
+    if not is_bundled and forget_stale(script.parent):
         for loaded in [loaded for loaded in sys.modules if loaded.startswith(_PREFIX)]:
             del sys.modules[loaded]
     module_name = _PREFIX + hashlib.sha256(bytes(script) + source).hexdigest()[:16]
@@ -61,7 +61,7 @@ def load(script: Path, name: str) -> Any:
         module = sys.modules[module_name] = types.ModuleType(module_name)
         module.__file__ = str(script)
         try:
-            with contextlib.nullcontext() if is_bundled else siblings.importing_from(script.parent):
+            with contextlib.nullcontext() if is_bundled else importing_from(script.parent):
                 exec(compile(source, script, "exec", dont_inherit=True), vars(module))
         except BaseException:
             del sys.modules[module_name]

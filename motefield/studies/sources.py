@@ -7,6 +7,7 @@ import hashlib
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
@@ -27,19 +28,22 @@ def engine_hash() -> str:
 
 def with_imports(files: Iterable[Path]) -> set[Path]:
     """The files, and the user's modules that those in Python import, directly or not."""
-    found: set[Path] = set()
-    unread = list(files)
+    found: set[tuple[Path, Path]] = set()
+    unread = [(file, file.parent) for file in files]
     while unread:
-        if (file := unread.pop()) not in found:
-            found.add(file)
-            unread += _imports(file) if file.suffix == ".py" else ()
-    return found
+        file, home = reached = unread.pop()
+        if reached not in found and file.suffix == ".py":
+            unread += [(imported, home) for imported in _imports(file, home)]
+        found.add(reached)
+    return {file for file, _ in found}
 
 
-def module_files(name: str) -> list[Path]:
-    """The user's files that importing a dotted name would run."""
+def module_files(name: str, home: Path | None = None) -> list[Path]:
+    """The user's files that importing a dotted name would run, from a script in `home`."""
     top, *rest = name.split(".")
-    spec = next(filter(None, (finder.find_spec(top, None) for finder in sys.meta_path)), None)
+    spec = PathFinder.find_spec(top, [str(home)]) if home else None
+    if spec is None or spec.origin is None:  # a bare folder gives way to a real module
+        spec = next(filter(None, (finder.find_spec(top, None) for finder in sys.meta_path)), None)
     if spec is None:
         return []
     files = [Path(spec.origin)] if spec.origin else []
@@ -88,7 +92,7 @@ def _listen() -> None:
     sys.addaudithook(notice)
 
 
-def _imports(file: Path) -> Iterator[Path]:
+def _imports(file: Path, home: Path) -> Iterator[Path]:
     try:
         tree = ast.parse(file.read_bytes())
     except SyntaxError:  # whoever imports it will say so
@@ -96,14 +100,14 @@ def _imports(file: Path) -> Iterator[Path]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             for alias in node.names:
-                yield from module_files(alias.name)
+                yield from module_files(alias.name, home)
         elif isinstance(node, ast.ImportFrom):
             for alias in node.names:
                 name = f"{node.module}.{alias.name}" if node.module else alias.name
                 if node.level:
                     yield from _along(file.parents[node.level - 1], name.split("."))
                 else:
-                    yield from module_files(name)
+                    yield from module_files(name, home)
 
 
 def _along(folder: Path, parts: list[str]) -> list[Path]:

@@ -82,7 +82,7 @@ class Neighbour:
         return self.notes.get(note_type)
 
     def review_beacons(self, number: int, rssi_dbm: int, edge_dbm: float) -> None:
-        """Folds in a batch of beacons. While they are few, the margin of RSSI stands in for them."""
+        """Folds in a batch of beacons. While they are few, the RSSI's margin stands in for them."""
         sent = number - self._number
         if sent < self._batch or not self._number:  # it has restarted, or is new
             sent, self._frames, self._acks = self._batch, 0.0, 0.0

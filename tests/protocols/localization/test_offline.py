@@ -1,0 +1,65 @@
+import itertools
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from motefield import LOCALIZERS, PathLoss
+from protocols.localization.offline import _Network, solve_network
+
+MODEL = PathLoss(-48, 3, 4)
+
+
+def readings(points, rng=None, floor_dbm=-96):
+    pairs = np.array(list(itertools.combinations(range(len(points)), 2)))
+    rssi_dbm = MODEL.rssi_dbm(np.linalg.norm(np.subtract(*points[pairs.T]), axis=1))
+    rssi_dbm += rng.normal(0, 4, len(pairs)) if rng else 0
+    return pairs[rssi_dbm > floor_dbm], rssi_dbm[rssi_dbm > floor_dbm]
+
+
+def hidden(points, anchors):
+    return np.where(np.arange(len(points))[:, None] < anchors, points[:, :2], np.nan)
+
+
+@pytest.mark.parametrize("method", LOCALIZERS)
+def test_statuses(method):
+    points = np.array([(0.0, 0), (5, 0), (10, 0), (5, 3), (900, 900), (905, 900)])
+    solved = solve_network(method, hidden(points, 3), *readings(points), MODEL)
+    assert solved.status == ["anchor"] * 3 + ["ambiguous"] + ["unlocalized"] * 2
+    assert abs(solved.xy[3]) == pytest.approx((5, 3), abs=0.1)
+    assert solved.sigma_m[3] > 3
+    assert np.isnan(solved.xy[4:]).all()
+    for anchors in 0, 2:
+        solved = solve_network(method, hidden(points, anchors), *readings(points), MODEL)
+        assert set(solved.status[anchors:]) == {"unlocalized"}
+
+
+@pytest.mark.parametrize("method", LOCALIZERS)
+def test_every_method_beats_guessing_and_cooperation_beats_them_all(method):
+    rng = np.random.default_rng(5)
+    points = rng.uniform(0, 150, (90, 2))
+    solved = solve_network(method, hidden(points, 15), *readings(points, rng), MODEL)
+    error_m = np.hypot(*(solved.xy - points)[15:].T).mean()
+    assert error_m < 10 if method == "cooperative" else 10 < error_m < 50
+
+
+@pytest.mark.parametrize("method", ["gwo", "ls", "ml", "cooperative"])
+def test_known_heights_are_used(method):
+    points = np.array([(0.0, 0, 9), (10, 0, 9), (10, 10, 2), (0, 10, 9), (3, 4, 1)])
+    exact = PathLoss(-48, 3, 0)
+    solved = solve_network(
+        method, hidden(points, 4), *readings(points), exact, heights_m=points[:, 2]
+    )
+    assert solved.xy[4] == pytest.approx((3, 4), abs=0.1)
+
+
+def test_hop_counts_are_those_of_networkx():
+    points = np.random.default_rng(2).uniform(0, 250, (150, 2))
+    pairs, rssi_dbm = readings(points)
+    graph = nx.Graph(pairs.tolist())
+    for node, paths in enumerate(
+        _Network(hidden(points, 20), pairs, rssi_dbm, MODEL, None, 1).paths()
+    ):
+        hops = nx.single_source_shortest_path_length(graph, node) if node in graph else {}
+        nearest = sorted(count for other, count in hops.items() if other < 20)[:8]
+        assert [path.hops for path in paths] == nearest

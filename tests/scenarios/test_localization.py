@@ -133,7 +133,7 @@ def test_a_restarted_node_finds_its_position_again(run, localizer):
     ("localizer", "limit_m"), [("cooperative", 9), ("ml", 25), ("dv-hop-pso", 40)]
 )
 def test_moving_nodes_are_tracked(run, localizer, limit_m):
-    done = run("localization", SMALL, localizer=localizer, moving_share=1, duration_s=200)
+    done = run("localization", **SMALL, localizer=localizer, moving_share=1, duration_s=200)
     late = done.timeline("localization_error_m").filter(pl.col("t_s") > 100)["value"]
     assert late.mean() < limit_m
     assert late[-1] == pytest.approx(done.nodes["error_m"].mean())
@@ -181,7 +181,7 @@ def test_metrics_by_hand(run):
 
 
 def test_costs_are_those_of_the_frames(run):
-    done = run("localization", SMALL, localizer="gwo")
+    done = run("localization", **SMALL, localizer="gwo")
     sent = done.events("sent")
     assert done.summary["localization_frames"] == len(sent) == 5 * 60
     assert done.summary["localization_bytes"] == 22 * len(sent)
@@ -191,17 +191,18 @@ def test_costs_are_those_of_the_frames(run):
 
 
 def test_a_long_flood_is_not_taken_for_the_end(run, tmp_path):
-    rows = [f"{n},{20 * n},{15 * (n % 2)},{int(n in (0, 1, 59))}" for n in range(60)]
+    rows = [f"{n},{20 * n},{200 * math.sin(n / 19)},{int(n in (0, 30, 59))}" for n in range(60)]
     (tmp_path / "line.csv").write_text("\n".join(["id,x,y,anchor", *rows]))
     options = {"nodes_file": tmp_path / "line.csv", "range_m": 30, "range_noise_m": 0}
-    done = run("localization", options, localizer="dv-hop")
-    assert done.summary["localization_settled_s"] > 30
+    done = run("localization", **options, localizer="dv-hop")
+    assert done.events("estimate")["t_us"].min() > 30e6
+    assert done.summary["localized_share"] == 1
 
 
 def test_the_gwo_papers_noise_sets_the_error(run):
     options = {"nodes": 80, "anchors": 50, "side_m": 100, "localizer": "gwo"}
     errors_m = [
-        run("localization", options, range_noise_m=noise_m).summary["localization_error_median_m"]
+        run("localization", **options, range_noise_m=noise_m).summary["localization_error_median_m"]
         for noise_m in (0, 1, 4)
     ]
     assert errors_m[0] < 0.15
@@ -259,7 +260,7 @@ def test_nodes_are_told_the_line_through_a_users_own_channel():
     )
 )
 def test_extreme_worlds_give_finite_estimates_or_none(run, parameters):
-    done = run("localization", parameters)
+    done = run("localization", **parameters)
     estimates = done.events("estimate").select("x", "y", "sigma_m").to_numpy()
     assert np.isfinite(estimates).all()
     assert (estimates[:, 2] > 0).all()

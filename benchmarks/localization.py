@@ -1,0 +1,127 @@
+"""The tables of docs/localization.md, over seeds 1 to 10. Name some, or none for all."""
+
+import sys
+import tempfile
+
+import polars as pl
+
+import motefield
+from motefield import LOCALIZERS, MarkovNetwork, Promotion, Swarm
+
+SEEDS = range(1, 11)
+
+
+def measure(scenario, seeds=SEEDS, **parameters):
+    """A row a seed, with `localization_` left off the keys."""
+    rows = []
+    for seed in seeds:
+        with tempfile.TemporaryDirectory() as folder:
+            run = motefield.run(scenario, parameters, seed=seed, out=f"{folder}/run", figure=False)
+            row = {key.removeprefix("localization_"): value for key, value in run.summary.items()}
+            rows.append(row | {"cpu_s": sum(run.manifest["cpu_s"].values())})
+    return pl.DataFrame(rows, infer_schema_length=None)
+
+
+def mean(key, form):
+    return lambda runs: format(runs[key].mean(), form)
+
+
+COLUMNS = {
+    "Mean error, m": mean("error_mean_m", ",.1f"),
+    "RMS, m": mean("error_rms_m", ",.1f"),
+    "Bound, m": mean("bound_rms_m", ",.1f"),
+    "RMS / bound": lambda runs: f"{(runs['error_rms_m'] / runs['bound_rms_m']).median():.2f}",
+    "Localized": mean("localized_share", ".1%"),
+    "Coverage": mean("coverage", ".0%"),
+    "Frames": mean("frames", ",.0f"),
+    "kB": lambda runs: f"{runs['bytes'].mean() / 1000:,.0f}",
+    "Energy, J": mean("energy_j", ".1f"),
+    "Settled, s": mean("settled_s", ".0f"),
+    # The median leaves out the first run's compiling and training.
+    "CPU, s": lambda runs: f"{runs['cpu_s'].median():.2f}",
+}
+
+
+def table(title, names, rows):
+    print(f"\n| {title} | {' | '.join(names)} |\n{'|---' * (len(names) + 1)}|")
+    for label, runs in rows:
+        print(f"| {label} | {' | '.join(COLUMNS[name](runs) for name in names)} |", flush=True)
+
+
+def methods():
+    names = [name for name in COLUMNS if "ound" not in name]
+    table("Method", names, ((f"`{m}`", measure("localization", localizer=m)) for m in LOCALIZERS))
+
+
+def conditions():
+    cases = [
+        "",
+        "anchors=15",
+        "shadowing_db=2",
+        "shadowing_db=6",
+        "nodes=1000 anchors=100 side_m=548",
+        "shape=c nodes=233 anchors=23",
+        "shape=c nodes=233 anchors=23 localizer=dv-hop-pso",
+        "blocked_share=0.2",
+        "gain_db=2",
+    ]
+    names = ["Mean error, m", "RMS, m", "Bound, m", "RMS / bound", "Localized", "Coverage"]
+    rows = (
+        (f"`{case}`" if case else "none", measure("localization", **settings(case)))
+        for case in cases
+    )
+    table("Settings", names, rows)
+
+
+def settings(case):
+    return dict(pair.split("=") for pair in case.split())
+
+
+def stations():
+    print("\n| Method | RMS over the area, m | RMS at the paper's point, m |\n|---|---|---|")
+    for case in "ls", "ml", "ml confined=true", "bp-ls", "cooperative":
+        chosen = settings(f"localizer={case}")
+        both = [measure("base_stations", place=place, **chosen) for place in ("area", "paper")]
+        print(f"| `{case}` |", *(f"{runs['error_rms_m'].mean():,.0f} |" for runs in both))
+    print(
+        "| The area's centre |", *(f"{runs['centre_guess_rms_m'].mean():,.0f} |" for runs in both)
+    )
+
+
+def drift():
+    def debiased(path_loss):
+        ranging = MarkovNetwork(path_loss, states=1)
+        return Promotion(path_loss, solver=Swarm("gwo", "decibels"), ranging=ranging)
+
+    print("\n| Mean error, m | No drift | 4 dB of drift |\n|---|---|---|")
+    for label, method in ("`bp`", "bp"), ("One state", debiased), ("`b-markov`", "b-markov"):
+        both = [
+            measure("localization", localizer=method, anchors=100, drift_db=db) for db in (0, 4)
+        ]
+        print(f"| {label} |", *(f"{runs['error_mean_m'].mean():.1f} |" for runs in both))
+
+
+def moving():
+    rows = (
+        (f"`{method}`", measure("localization", localizer=method, moving_share=1, duration_s=120))
+        for method in ("cooperative", "gwo", "dv-hop-pso")
+    )
+    table("Method", ["Mean error, m", "Localized", "Coverage", "Frames"], rows)
+
+
+def scale():
+    rows = (
+        (
+            f"{n:,}",
+            measure("localization", (1, 2, 3), nodes=n, anchors=n // 10, side_m=(300 * n) ** 0.5),
+        )
+        for n in (300, 3000)
+    )
+    table("Nodes", ["Mean error, m", "Frames", "CPU, s"], rows)
+
+
+TABLES = {f.__name__: f for f in (methods, conditions, stations, drift, moving, scale)}
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or TABLES:
+        TABLES[name]()

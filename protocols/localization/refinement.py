@@ -24,6 +24,8 @@ FIRST_TRUST, FIRST_SILENCE_TRUST = 1 / 8, 1 / 2
 # Of a weak link only the frames that fading lifted are heard. Their mean is too high by about this
 # many σ of fading, times the share missed.
 CENSORING = 1.5
+# Links in a band so wide, just clear of fading, show how many frames collide.
+WITNESS_BAND_DB = 5
 # −ln Φ(−t) ≈ ½ × HINGE_WEIGHT × max(t + HINGE_SIGMAS, 0)², to 0.1 for t up to 2.
 HINGE_WEIGHT, HINGE_SIGMAS = 0.6, 1.6
 # The share of neighbours' variance that they have in common, and which no averaging removes.
@@ -31,10 +33,24 @@ SHARED_ERROR = 0.4
 
 
 @kernel(_nrt=False)
-def _evidence(known: Array, model: Model, progress: float) -> tuple[float, float, float]:
+def _spared(table: Array, model: Model) -> float:
+    """The share of frames that collisions spare, judged on links just too strong to fade out."""
+    _, _, _, fading_db, edge_dbm, _ = model
+    safe_dbm = edge_dbm + 2 * fading_db
+    heard = sent = 5.0  # a few frames' worth of belief that none collide
+    for row in range(len(table)):
+        known = table[row]
+        if known[HEARD] and 0 <= known[RSSI_SUM] / known[HEARD] - safe_dbm < WITNESS_BAND_DB:
+            heard += known[HEARD]
+            sent += known[SENT]
+    return heard / sent
+
+
+@kernel(_nrt=False)
+def _evidence(known: Array, model: Model, progress: float, spared: float) -> tuple[float, float, float]:
     """The range that a row suggests, its weight, and the ceiling on its residual."""
     at_1m_dbm, db_per_neper, shadowing_db, fading_db, edge_dbm, noise_m = model
-    heard, sent, blur = known[HEARD], known[SENT], known[SIGMA] ** 2
+    heard, sent, blur = known[HEARD], known[SENT] * spared, known[SIGMA] ** 2
     if heard >= FAINTEST:
         rssi_dbm = known[RSSI_SUM] / heard
         if rssi_dbm < edge_dbm + 3 * fading_db:
@@ -61,10 +77,11 @@ def refine(table: Array, belief: Belief, model: Model, progress: float, key: int
     """
     x, y, sigma_m = belief
     terms = np.empty((len(table), objective.TERM_COLUMNS), np.float32)
+    spared = _spared(table, model)
     count, reach_m, pull, pulled_blur = 0, 0.0, 0.0, 0.0
     for row in range(len(table)):
         known, term = table[row], terms[count]
-        range_m, weight, ceiling = _evidence(known, model, progress)
+        range_m, weight, ceiling = _evidence(known, model, progress, spared)
         if weight:
             count += 1
             term[objective.X], term[objective.Y] = known[X] - x, known[Y] - y

@@ -1,11 +1,10 @@
 """The tables of docs/localization.md, over seeds 1 to 10. Name some, or none for all."""
 
 import sys
-import tempfile
 
 import polars as pl
 
-import motefield
+from benchmarks.timing import scratch_run, table
 from motefield import LOCALIZERS, MarkovNetwork, Promotion, Swarm
 
 SEEDS = range(1, 11)
@@ -15,10 +14,9 @@ def measure(scenario, seeds=SEEDS, **parameters):
     """A row a seed, with `localization_` left off the keys."""
     rows = []
     for seed in seeds:
-        with tempfile.TemporaryDirectory() as folder:
-            run = motefield.run(scenario, parameters, seed=seed, out=f"{folder}/run", figure=False)
-            row = {key.removeprefix("localization_"): value for key, value in run.summary.items()}
-            rows.append(row | {"cpu_s": sum(run.manifest["cpu_s"].values())})
+        summary, cpu_s = scratch_run(scenario, seed=seed, **parameters)
+        row = {key.removeprefix("localization_"): value for key, value in summary.items()}
+        rows.append(row | {"cpu_s": sum(cpu_s.values())})
     return pl.DataFrame(rows, infer_schema_length=None)
 
 
@@ -42,15 +40,15 @@ COLUMNS = {
 }
 
 
-def table(title, names, rows):
-    print(f"\n| {title} | {' | '.join(names)} |\n{'|---' * (len(names) + 1)}|")
-    for label, runs in rows:
-        print(f"| {label} | {' | '.join(COLUMNS[name](runs) for name in names)} |", flush=True)
+def show(title, names, cases):
+    row = table(title, *names)
+    for label, runs in cases:
+        row(label, *(COLUMNS[name](runs) for name in names))
 
 
 def methods():
     names = [name for name in COLUMNS if "ound" not in name]
-    table("Method", names, ((f"`{m}`", measure("localization", localizer=m)) for m in LOCALIZERS))
+    show("Method", names, ((f"`{m}`", measure("localization", localizer=m)) for m in LOCALIZERS))
 
 
 def conditions():
@@ -70,7 +68,7 @@ def conditions():
         (f"`{case}`" if case else "none", measure("localization", **settings(case)))
         for case in cases
     )
-    table("Settings", names, rows)
+    show("Settings", names, rows)
 
 
 def settings(case):
@@ -78,14 +76,12 @@ def settings(case):
 
 
 def stations():
-    print("\n| Method | RMS over the area, m | RMS at the paper's point, m |\n|---|---|---|")
+    row = table("Method", "RMS over the area, m", "RMS at the paper's point, m")
     for case in "ls", "ml", "ml confined=true", "bp-ls", "cooperative":
         chosen = settings(f"localizer={case}")
         both = [measure("base_stations", place=place, **chosen) for place in ("area", "paper")]
-        print(f"| `{case}` |", *(f"{runs['error_rms_m'].mean():,.0f} |" for runs in both))
-    print(
-        "| The area's centre |", *(f"{runs['centre_guess_rms_m'].mean():,.0f} |" for runs in both)
-    )
+        row(f"`{case}`", *map(mean("error_rms_m", ",.0f"), both))
+    row("The area's centre", *map(mean("centre_guess_rms_m", ",.0f"), both))
 
 
 def drift():
@@ -93,12 +89,12 @@ def drift():
         ranging = MarkovNetwork(path_loss, states=1)
         return Promotion(path_loss, solver=Swarm("gwo", "decibels"), ranging=ranging)
 
-    print("\n| Mean error, m | No drift | 4 dB of drift |\n|---|---|---|")
+    row = table("Mean error, m", "No drift", "4 dB of drift")
     for label, method in ("`bp`", "bp"), ("One state", debiased), ("`b-markov`", "b-markov"):
         both = [
             measure("localization", localizer=method, anchors=100, drift_db=db) for db in (0, 4)
         ]
-        print(f"| {label} |", *(f"{runs['error_mean_m'].mean():.1f} |" for runs in both))
+        row(label, *map(mean("error_mean_m", ".1f"), both))
 
 
 def moving():
@@ -106,7 +102,7 @@ def moving():
         (f"`{method}`", measure("localization", localizer=method, moving_share=1, duration_s=120))
         for method in ("cooperative", "gwo", "dv-hop-pso")
     )
-    table("Method", ["Mean error, m", "Localized", "Coverage", "Frames"], rows)
+    show("Method", ["Mean error, m", "Localized", "Coverage", "Frames"], rows)
 
 
 def scale():
@@ -117,7 +113,7 @@ def scale():
         )
         for n in (300, 3000)
     )
-    table("Nodes", ["Mean error, m", "Frames", "CPU, s"], rows)
+    show("Nodes", ["Mean error, m", "Frames", "CPU, s"], rows)
 
 
 TABLES = {f.__name__: f for f in (methods, conditions, stations, drift, moving, scale)}

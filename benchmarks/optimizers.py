@@ -7,6 +7,7 @@ from niapy.algorithms.basic import GreyWolfOptimizer
 from niapy.problems import Problem
 from niapy.task import Task
 
+from benchmarks.timing import table
 from motefield import References, Swarm
 from protocols.localization.swarms import OPTIMIZERS
 
@@ -61,13 +62,14 @@ def main():
             found[name] = [solve(problem, 1000 + seed) for seed, problem in enumerate(own)]
             seconds[name].append((time.process_time() - start_s) / len(own))
     typical_s = {name: np.median(times) for name, times in seconds.items()}
-    print("| Optimizer | µs a solve | Times niapy's speed | Cost against gwo | Mean error, m |")
-    print("|---|---|---|---|---|")
+    row = table(
+        "Optimizer", "µs a solve", "Times niapy's speed", "Cost against gwo", "Mean error, m"
+    )
     for name, own_s in typical_s.items():
         errors_m = [np.hypot(*(p.truth - at)) for at, p in zip(found[name], problems, strict=False)]
         error = f"{np.mean(errors_m):.3f}" if len(errors_m) == PROBLEMS else ""
         speed, cost = typical_s["niapy's gwo"] / own_s, own_s / typical_s["gwo"]
-        print(f"| {name} | {own_s * 1e6:,.1f} | {speed:,.0f} | {cost:,.2f} | {error} |")
+        row(name, f"{own_s * 1e6:,.1f}", f"{speed:,.0f}", f"{cost:,.2f}", error)
 
 
 if __name__ == "__main__":

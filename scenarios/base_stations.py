@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from motefield import (
-    ESTIMATE,
+    SENT,
     BlockedLossDb,
     BlockedShare,
     CramerRaoBound,
@@ -105,7 +105,7 @@ def scenario(
         field=Site(mobiles, place == "paper"),
         channel=channel,
         stack=[Csma(), method],
-        parts=[CramerRaoBound(cooperative=False), StopWhenQuiet(ESTIMATE, 30)],
+        parts=[CramerRaoBound(cooperative=False), StopWhenQuiet(SENT, 30)],
         duration_s=duration_s,
         metrics=[centre_guess],
     )

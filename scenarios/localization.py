@@ -3,7 +3,7 @@
 from typing import Literal
 
 from motefield import (
-    ESTIMATE,
+    SENT,
     Anchors,
     BatteryJ,
     BlockedLossDb,
@@ -109,7 +109,7 @@ def scenario(
         stack=[Csma(), method],
         parts=[RandomWaypoint(moving_share, speed_m_s, pause_s)]
         if moving_share
-        else [CramerRaoBound(range_noise_m=range_noise_m or 0), StopWhenQuiet(ESTIMATE, QUIET_S)],
+        else [CramerRaoBound(range_noise_m=range_noise_m or 0), StopWhenQuiet(SENT, QUIET_S)],
         duration_s=duration_s or (300 if moving_share else 3600),
         battery_j=battery_j,
     )

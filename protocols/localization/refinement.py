@@ -29,7 +29,7 @@ WITNESS_BAND_DB = 5
 # −ln Φ(−t) ≈ ½ × HINGE_WEIGHT × max(t + HINGE_SIGMAS, 0)², to 0.1 for t up to 2.
 HINGE_WEIGHT, HINGE_SIGMAS = 0.6, 1.6
 # The share of neighbours' variance that they have in common, and which no averaging removes.
-SHARED_ERROR = 0.4
+SHARED_ERROR = 0.33
 
 
 @kernel(_nrt=False)
@@ -47,7 +47,9 @@ def _spared(table: Array, model: Model) -> float:
 
 
 @kernel(_nrt=False)
-def _evidence(known: Array, model: Model, progress: float, spared: float) -> tuple[float, float, float]:
+def _evidence(
+    known: Array, model: Model, progress: float, spared: float
+) -> tuple[float, float, float]:
     """The range that a row suggests, its weight, and the ceiling on its residual."""
     at_1m_dbm, db_per_neper, shadowing_db, fading_db, edge_dbm, noise_m = model
     heard, sent, blur = known[HEARD], known[SENT] * spared, known[SIGMA] ** 2
@@ -58,10 +60,14 @@ def _evidence(known: Array, model: Model, progress: float, spared: float) -> tup
         variance_db = shadowing_db**2 + fading_db**2 / heard
         trust, ceiling = FIRST_TRUST ** (1 - progress) if blur else 1.0, objective.UNBOUNDED
         blur += noise_m**2
-    elif sent >= 2 and math.isfinite(edge_dbm):
+    elif known[SENT] >= 2 and math.isfinite(edge_dbm):
         # The more beacons were missed, the deeper under the edge the link must lie.
         variance_db = shadowing_db**2 + fading_db**2 / 4
-        rssi_dbm = edge_dbm - fading_db * math.log(sent) / 2 - HINGE_SIGMAS * math.sqrt(variance_db)
+        rssi_dbm = (
+            edge_dbm
+            - fading_db * math.log(max(sent, 1)) / 2
+            - HINGE_SIGMAS * math.sqrt(variance_db)
+        )
         trust, ceiling = HINGE_WEIGHT * FIRST_SILENCE_TRUST ** (1 - progress), 0.0
     else:
         return 0.0, 0.0, 0.0

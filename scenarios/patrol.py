@@ -69,7 +69,7 @@ def scenario(
     grid = Grid(cells, (0, 0, side_m, side_m))
     heads = range(len(grid))
     value = {"stay_period_s": stay_period_s, "decay_per_min": decay_per_min}
-    learning = {"epsilon": epsilon, "discount": discount, "stay_s": stay_s}
+    rules = {"epsilon": epsilon, "discount": discount, "stay_s": stay_s, "contact_m": contact_m}
     planners = PLANNERS | {"clairvoyant": Clairvoyant}
     return Scenario(
         field=Points(grid.centres.tolist(), heads, dict.fromkeys(heads, "head"), grid.bounds),
@@ -88,7 +88,7 @@ def scenario(
         uavs=fleet(
             uavs,
             grid,
-            choose("planner", planner, planners, Planner, **value, **learning),
+            choose("planner", planner, planners, Planner, **value, **rules),
             speed_m_s=speed_m_s,
             battery_j=uav_battery_j,
             recharge_s=recharge_s,

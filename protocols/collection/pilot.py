@@ -71,7 +71,7 @@ class Pilot(Protocol):
                 continue
             fresh, began_s = False, self.node.now
             if self._teamwork:
-                self._teamwork.bound_for = cell
+                self._teamwork.announce(cell)
             if math.dist(self._here, chart.posts[cell]) > 1e-3:
                 yield flight.fly_to(*chart.posts[cell].tolist())
             answered = yield from self._find_head(cell)

@@ -84,7 +84,7 @@ class Teamwork(Protocol):
     memory_s: Positive = 4 * 3600
 
     def setup(self) -> None:
-        self.bound_for: int | None = None
+        self._bound_for: int | None = None
         self.intents: dict[int, Intent] = {}
         self._notes: dict[int, deque[Note]] = {}
         self._latest: dict[int, int] = {}
@@ -102,7 +102,16 @@ class Teamwork(Protocol):
     def run(self) -> Process:
         while True:
             yield self.node.wait(self.hello_s * self.random.uniform(0.75, 1.25))
-            self.node.send(Hello(self.bound_for, dict(self._latest)))
+            self._hello()
+
+    def announce(self, bound_for: int) -> None:
+        """Tells the others soon where this UAV is flying, if that has changed."""
+        if bound_for != self._bound_for:
+            self._bound_for = bound_for
+            self.node.after(self.random.random(), self._hello)
+
+    def _hello(self) -> None:
+        self.node.send(Hello(self._bound_for, dict(self._latest)))
 
     def _write(self, contact: Contact) -> None:
         me, times_s = self.node.id, contact.sightings_s

@@ -22,7 +22,7 @@ MAX_EVENTS = 5_000_000
 
 Floats = NDArray[np.float64]
 StayReports = Literal["periodic", "random"]
-StayPeriod = Annotated[float, Field(ge=1, le=1e7)]
+StayPeriod = Annotated[float, Field(ge=60, le=1e7)]
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ class Herd(Animals):
     animals: AnimalCount = 5
     group: PositiveCount = 5
     places: PositiveCount = 4
-    home_range_m: NonNegative = 5000
+    home_range_m: NonNegative = 6500
     scatter_m: NonNegative = 200
     rest_s: Annotated[float, Field(ge=60)] = 4 * 3600
     speed_m_s: Annotated[float, Field(ge=0.001, le=100)] = 0.5

@@ -1,4 +1,9 @@
-"""Infers the events that a UAV has not seen from those that it has."""
+"""Infers the events that a UAV has not seen from those that it has.
+
+Every table is by slot and cell. Each sighting must have one predecessor (an earlier sighting, or
+a newcomer) and at most one next sighting. Sinkhorn's scaling finds weights that meet both
+conditions, over all ways to chain the sightings, at a cost that does not depend on their number.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +14,7 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
 
-@kernel(fastmath=True)
+@kernel()
 def unseen_events(
     sighted: Floats,
     hidden: Floats,
@@ -17,66 +22,104 @@ def unseen_events(
     births: Floats,
     neighbours: Integers,
     moves: Floats,
-    leaving: Floats,
+    leaving: float,
     period: int,
     regular: float,
-    rounds: int,
 ) -> Floats:
-    """The expected unseen events by slot and cell, as far ahead as `births` reaches."""
-    past, cells = sighted.shape
-    slots = len(births)
-    sides = neighbours.shape[1]
+    """The expected events, as far ahead as `births` reaches, after one more round of scaling.
+
+    Args:
+        sighted: The number of sightings, up to the present slot.
+        hidden: The chance that an event there would not have been seen.
+        weights: The scaling of each sighting. It is updated, for the next call to start from.
+        births: The expected first events of newcomers.
+        neighbours: For each cell, those that an animal can move to.
+        moves: The chance of each such move in a slot.
+        leaving: The chance of leaving a cell in a slot, for a neighbour or out of the field.
+        period: The slots between the events of a stay.
+        regular: The chance that the next comes after exactly that long, and not at random.
+    """
+    model = neighbours, moves, leaving, period, regular
+    arriving = _forward(sighted, hidden, weights, births[: len(sighted)], *model)
+    agreement = _backward(sighted, hidden, weights, arriving, *model)
+    expected = _forward(sighted, hidden, weights, births, *model)
+    for slot in range(len(sighted)):
+        for cell in range(sighted.shape[1]):
+            expected[slot, cell] *= agreement[slot, cell]
+    return expected
+
+
+@kernel(fastmath=True)
+def _forward(
+    sighted: Floats,
+    hidden: Floats,
+    weights: Floats,
+    births: Floats,
+    neighbours: Integers,
+    moves: Floats,
+    leaving: float,
+    period: int,
+    regular: float,
+) -> Floats:
+    """The weight of all histories that lead to an event."""
+    slots, cells = births.shape
+    staying = 1 - leaving
+    on_time = regular * staying**period
+    arriving = births.copy()
+    events = np.zeros((period + slots, cells))
+    timed, untimed = np.zeros(cells), np.zeros(cells)  # animals that await their next event
+    for slot in range(slots):
+        for cell in range(cells):
+            animals = timed[cell] + untimed[cell]
+            for side in range(neighbours.shape[1]):
+                arriving[slot, neighbours[cell, side]] += moves[cell, side] * animals
+        for cell in range(cells):
+            due, by_chance = on_time * events[slot, cell], untimed[cell] * staying / period
+            event = arriving[slot, cell] = arriving[slot, cell] + due + by_chance
+            if slot < len(sighted):
+                event = event * hidden[slot, cell] + sighted[slot, cell] * weights[slot, cell]
+            events[slot + period, cell] = event
+            timed[cell] = max(timed[cell] * staying - due, 0) + regular * event
+            untimed[cell] = untimed[cell] * staying - by_chance + (1 - regular) * event
+    return arriving
+
+
+@kernel(fastmath=True)
+def _backward(
+    sighted: Floats,
+    hidden: Floats,
+    weights: Floats,
+    arriving: Floats,
+    neighbours: Integers,
+    moves: Floats,
+    leaving: float,
+    period: int,
+    regular: float,
+) -> Floats:
+    """How well what follows an event agrees with what was seen. Rescales `weights` by it."""
+    slots, cells = sighted.shape
     staying = 1 - leaving
     on_time = staying**period
-    away = leaving - moves.sum(axis=1)
-    arriving = np.zeros((slots, cells))
-    events = np.zeros((period + slots, cells))
-    onward = np.ones((slots, cells))
-    found = np.ones((past + period, cells))
-    left = np.empty((past + period, cells))
-    left[:] = leaving
-    timed, untimed = np.empty(cells), np.empty(cells)
-    for turn in range(rounds + 1):
-        timed[:], untimed[:] = 0, 0
-        for slot in range(slots if turn == rounds else past):
-            for cell in range(cells):
-                arriving[slot, cell] = births[slot, cell]
-            for cell in range(cells):
-                for side in range(sides):
-                    arriving[slot, neighbours[cell, side]] += moves[cell, side] * (
-                        timed[cell] + untimed[cell]
-                    )
-            for cell in range(cells):
-                due = regular * on_time[cell] * events[slot, cell]
-                chance = untimed[cell] * staying[cell] / period
-                arriving[slot, cell] += due + chance
-                event = arriving[slot, cell]
-                if slot < past:
-                    event = event * hidden[slot, cell] + sighted[slot, cell] * weights[slot, cell]
-                events[slot + period, cell] = event
-                timed[cell] = max(timed[cell] * staying[cell] - due, 0) + regular * event
-                untimed[cell] = untimed[cell] * staying[cell] - chance + (1 - regular) * event
-        if turn == rounds:
-            break
+    agreement = np.empty((slots, cells))
+    # The same for an event that may itself have been seen, and for leaving the cell.
+    happening = np.full((slots + period, cells), 1.0)
+    moving = np.full((slots + period, cells), leaving)
+    timed, untimed = np.full(cells, 1 - on_time), np.full(cells, 1.0)
+    for slot in range(slots - 1, -1, -1):
         for cell in range(cells):
-            timed[cell], untimed[cell] = 1 - on_time[cell], 1
-        for slot in range(past - 1, -1, -1):
-            for cell in range(cells):
-                future = regular * (timed[cell] + on_time[cell] * found[slot + period, cell])
-                future += (1 - regular) * untimed[cell]
-                onward[slot, cell] = future
-                found[slot, cell] = hidden[slot, cell] * future
-                if sighted[slot, cell]:
-                    found[slot, cell] += sighted[slot, cell] / arriving[slot, cell]
-                    weights[slot, cell] = 1 / future
-            for cell in range(cells):
-                gone = away[cell]
-                for side in range(sides):
-                    gone += moves[cell, side] * found[slot, neighbours[cell, side]]
-                left[slot, cell] = gone
-                kept = staying[cell] * timed[cell] - on_time[cell] * left[slot + period, cell]
-                timed[cell] = gone + max(kept, 0)
-                untimed[cell] = gone + staying[cell] * (
-                    untimed[cell] + (found[slot, cell] - untimed[cell]) / period
-                )
-    return arriving * onward
+            future = regular * (timed[cell] + on_time * happening[slot + period, cell])
+            future = agreement[slot, cell] = future + (1 - regular) * untimed[cell]
+            happening[slot, cell] = hidden[slot, cell] * future
+            if sighted[slot, cell]:
+                happening[slot, cell] += sighted[slot, cell] / arriving[slot, cell]
+                weights[slot, cell] = 1 / future
+        for cell in range(cells):
+            gone = leaving
+            for side in range(neighbours.shape[1]):
+                gone += moves[cell, side] * (happening[slot, neighbours[cell, side]] - 1)
+            moving[slot, cell] = gone
+            too_late = on_time * moving[slot + period, cell]
+            timed[cell] = gone + max(staying * timed[cell] - too_late, 0)
+            waiting = untimed[cell] + (happening[slot, cell] - untimed[cell]) / period
+            untimed[cell] = gone + staying * waiting
+    return agreement

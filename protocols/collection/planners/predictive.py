@@ -1,44 +1,60 @@
 """This project's planner: it works out where animals are, and when their next events are due."""
 
 import math
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from protocols.collection.logbook import Contact
 from protocols.collection.planners.forecast_kernel import Floats, unseen_events
 from protocols.collection.planners.search import Searching
-from sim.settings import NonNegative, Positive, PositiveCount, Share, settings
+from sim.settings import NonNegative, Positive, settings
 
 SIDES = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
+BASE_LIKING = 0.15  # how much an empty cell draws animals, beside one that usually holds one
+FIRST_GUESS = 0.5  # animals in a cell at the start
+CLOCK_ERROR_S = 1
+LONGEST_UNSEEN_H = 6
 
 
 @settings
 class Predictive(Searching):
-    dwell_s: Positive = 3 * 3600
-    missed: Share = 0.02
-    strangers: Positive = 0.05
-    returners: NonNegative = 0.1
-    habit_s: Positive = 12 * 3600
+    """Forecasts from nothing but the times and cells of sightings, and the buffers found empty.
+
+    In its model each event of an animal has one successor: in the same cell, exactly a period
+    later or after a random wait, or sooner in a neighbouring cell. It learns how regular events
+    are, and which cells animals like. Reports' positions and animals' speeds are not used.
+
+    Args:
+        dwell_s: The mean time that an animal spends in a cell.
+        missed: The chance that an event leaves no report.
+        strangers: Unknown animals expected in a cell that has never had a sighting.
+        returners: More of them, for each animal that the cell usually holds.
+        habit_s: The time over which "usually" is averaged.
+        curiosity: The worth of finding an animal, in fresh events.
+        neglect: The worth of visiting a cell, for each hour that it has gone unseen.
+    """
+
+    dwell_s: Positive = 20_000
+    missed: Annotated[float, Field(ge=1e-6, le=1)] = 0.02
+    strangers: Annotated[float, Field(ge=1e-6)] = 0.04
+    returners: NonNegative = 0.2
+    habit_s: Annotated[float, Field(ge=60)] = 12 * 3600
     curiosity: NonNegative = 0.5
-    rounds: PositiveCount = 3
-    w0: float = 0.1
-    floor: float = 0.1
-    vanish: float = 0.05
-    top: float = 0.98
+    neglect: NonNegative = 0.025
 
     def setup(self) -> None:
         super().setup()
         grid = self.chart.grid
-        shape = self.past + 1, len(grid)
+        # By slot and cell, from `_first_slot` up to the present slot.
         self._first_slot = -self.past
-        self._sighted, self._weights = np.zeros(shape), np.zeros(shape)
-        self._hidden = np.ones(shape)
-        self._habits = np.zeros(len(grid))
-        self._habits_s = 0.0
-        self._times_s: list[list[float]] = [[] for _ in range(len(grid))]
-        self._on_time, self._followers = 1.0, 2.0
+        self._sighted = np.zeros((self.past + 1, len(grid)))
+        self._hidden, self._weights = np.ones((2, *self._sighted.shape))
+        self._habits, self._habits_s = np.zeros(len(grid)), 0.0
+        self._rhythm = _Rhythm(self.stay_period_s)
         self._answering = np.ones(len(grid))
-        self._called_s = np.full(len(grid), -math.inf)
+        self._silent_s = np.full(len(grid), -math.inf)
         places = grid.places[:, None] + SIDES
         self._inside = ((places >= 0) & (places < grid.cells)).all(axis=-1)
         self._neighbours = np.where(self._inside, places @ (1, grid.cells), 0)
@@ -49,76 +65,81 @@ class Predictive(Searching):
         cell = contact.cell
         since, until = (max(self._row(t_s), 0) for t_s in (contact.since_s, contact.until_s))
         self._hidden[since:until, cell] = self.missed
-        self._answering[cell] += (1 - self._answering[cell]) / 2
-        for t_s in contact.sightings_s:
-            self._habits[cell] += math.exp((t_s - self._habits_s) / self.habit_s)
-            self._time(cell, t_s)
+        self._answering[cell] = (self._answering[cell] + 1) / 2
+        for t_s in sorted(contact.sightings_s):
+            self._habits[cell] += math.exp(min(t_s - self._habits_s, 0) / self.habit_s)
+            self._rhythm.hear(cell, t_s)
             if (row := self._row(t_s)) >= 0:
                 self._sighted[row, cell] += 1
-                self._weights[row, cell] = self.w0
 
     def visited(self, origin: int, cell: int, answered: bool) -> None:
+        """Silence says nothing of the animals, but makes the cell less worth a visit."""
         if not answered:
-            self._answering[cell] /= 2
-            self._called_s[cell] = self.node.now
+            self._answering[cell] = max(self._answering[cell] / 2, 0.1)
+            self._silent_s[cell] = self.node.now
 
     def forecast(self, first_slot: int) -> Floats:
         self._advance()
-        cells, period = len(self.chart.grid), self.period
-        lived_s = self.habit_s * -math.expm1(-(self.node.now + 3600) / self.habit_s)
-        usual = self._habits * self.stay_period_s / lived_s
-        liking = np.where(self._inside, usual[self._neighbours], 0) + self.floor
-        leaving = np.full(cells, min(self.step_s / self.dwell_s, 0.5))
-        moves = (
-            liking
-            * self._inside
-            / liking.sum(axis=1, keepdims=True)
-            * (leaving * (1 - self.vanish))[:, None]
-        )
-        newcomers = self.strangers + self.returners * usual
-        births = np.empty((self.past + self.ahead, cells))
-        births[:] = newcomers * leaving
+        past, period = self.past, self.period
+        watched_s = self.habit_s * -math.expm1(-(self.node.now + 3600) / self.habit_s)
+        usual = self._habits * self.stay_period_s / watched_s
+        leaving = min(self.step_s / self.dwell_s, 0.5)
+        liking = usual[self._neighbours] * self._inside + BASE_LIKING
+        births = np.empty((past + self.ahead, len(usual)))
+        births[:] = (self.strangers + self.returners * usual) * leaving
         start = max(-first_slot, 0)
         births[:start] = 0
-        births[start : start + period] += (usual + self.strangers + (0.3 if start else 0)) / period
-        regular = min(1.5 * self._on_time / self._followers, self.top)
+        present = usual + self.strangers + (FIRST_GUESS if start else 0)
+        births[start : start + period] += present / period
         expected = unseen_events(
             self._sighted,
             self._hidden,
             self._weights,
             births,
             self._neighbours,
-            moves,
+            leaving * liking * self._inside / liking.sum(axis=1, keepdims=True),
             leaving,
             period,
-            regular,
-            self.rounds,
+            self._rhythm.regular,
         )
-        gone = np.maximum(self.emptied_s, self._called_s) / self.step_s - first_slot
-        rows = np.arange(self.past + 1)[:, None]
-        expected[: self.past + 1] *= rows >= np.floor(gone)
-        expected[: self.past + 1] *= self._sighted == 0
-        expected[self.past - 1] += self.curiosity * expected[
-            self.past - 2 * period : self.past - period
-        ].sum(axis=0)
+        visited_s = np.maximum(self.emptied_s, self._silent_s)
+        waiting = np.arange(past + 1)[:, None] >= np.floor(visited_s / self.step_s) - first_slot
+        expected[: past + 1] *= waiting & (self._sighted == 0)
+        unfound = expected[past - 2 * period : past - period].sum(axis=0)
+        unseen_h = np.minimum((self.node.now - visited_s) / 3600, LONGEST_UNSEEN_H)
+        expected[past - 1] += self.curiosity * unfound + self.neglect * unseen_h
         return expected * self._answering
 
     def _row(self, t_s: float) -> int:
-        return int(t_s / self.step_s + 1e-6) - self._first_slot
+        return self.slot_at(t_s) - self._first_slot
 
     def _advance(self) -> None:
         if slots := self._row(self.node.now) - self.past:
             self._first_slot += slots
-            for table, blank in (self._sighted, 0), (self._weights, 0), (self._hidden, 1):
+            for table, blank in (self._sighted, 0), (self._weights, 1), (self._hidden, 1):
                 table[:-slots] = table[slots:]
                 table[-slots:] = blank
             self._habits *= math.exp((self._habits_s - self.node.now) / self.habit_s)
             self._habits_s = self.node.now
 
-    def _time(self, cell: int, t_s: float) -> None:
-        period_s = self.stay_period_s
-        recent = [t for t in self._times_s[cell] if t > t_s - period_s - 1]
-        if any(t < t_s - 1 for t in recent):
+
+class _Rhythm:
+    """Counts how many of the sightings that follow another in a cell do so by just one period."""
+
+    def __init__(self, period_s: float) -> None:
+        self._period_s = period_s
+        self._recent_s: dict[int, list[float]] = {}
+        self._on_time, self._followers = 1, 2
+
+    @property
+    def regular(self) -> float:
+        """The share of stays with periodic events. Entries are never on time, hence the 1.5."""
+        return min(1.5 * self._on_time / self._followers, 0.98)
+
+    def hear(self, cell: int, t_s: float) -> None:
+        due_s = t_s - self._period_s
+        recent_s = [t for t in self._recent_s.get(cell, ()) if t > due_s - CLOCK_ERROR_S]
+        if any(t < t_s - CLOCK_ERROR_S for t in recent_s):
             self._followers += 1
-            self._on_time += any(abs(t_s - t - period_s) < 1 for t in recent)
-        self._times_s[cell] = [*recent, t_s]
+            self._on_time += any(t < due_s + CLOCK_ERROR_S for t in recent_s)
+        self._recent_s[cell] = [*recent_s, t_s]

@@ -14,7 +14,7 @@ from protocols.collection.teamwork import Teamwork, UavCount
 from protocols.mac.csma import Csma
 from sim.grid import CellsPerSide, Grid
 from sim.node import Protocol
-from sim.settings import InputError, NonNegative, Positive, Share
+from sim.settings import Count, InputError, NonNegative, Positive, Share
 from sim.world.animals import Animals, StayPeriod, StayReports
 from sim.world.flight import Airspeed, Base, Uav
 from sim.world.herd import AnimalCount, Herd
@@ -23,6 +23,7 @@ from sim.world.tracked import TrackedAnimals
 
 Cells = Annotated[CellsPerSide, Field(description="Cells along each side of the field.")]
 HerdSize = Annotated[AnimalCount, Field(description="Synthetic animals, without a tracks_file.")]
+HerdSeed = Annotated[Count | None, Field(description="Keeps their paths the same for every seed.")]
 TracksFile = Annotated[Path | None, Field(description="Real animals: Movebank or plain CSV, GPX.")]
 TracksStart = Annotated[
     str | None, Field(description="ISO start of the tracks' window; none for the busiest.")
@@ -43,6 +44,7 @@ def animals_of(
     animals: int,
     tracks_file: Path | None = None,
     tracks_start: str | None = None,
+    herd_seed: int | None = None,
     **events: Any,
 ) -> Animals:
     """The file's animals if there is one, or else a herd. `events` are settings of `Animals`."""
@@ -50,7 +52,7 @@ def animals_of(
         return TrackedAnimals(grid, tracks_file, tracks_start, **events)
     if tracks_start is not None:
         raise InputError("tracks_start needs a tracks_file.")
-    return Herd(grid, animals, **events)
+    return Herd(grid, animals, seed=herd_seed, **events)
 
 
 def fleet(

@@ -1,9 +1,11 @@
 """Public names: animals, UAVs and their planners."""
 
+from motefield.mission_figures import planner_figures
 from motefield.missions import (
     Cells,
     DecayPerMin,
     Epsilon,
+    HerdSeed,
     HerdSize,
     PlannerChoice,
     RechargeS,
@@ -50,6 +52,7 @@ __all__ = [
     "Grid",
     "HeadBuffer",
     "Herd",
+    "HerdSeed",
     "HerdSize",
     "IdealHeads",
     "Logbook",
@@ -82,4 +85,5 @@ __all__ = [
     "event_fates",
     "fleet",
     "pick_ups",
+    "planner_figures",
 ]

@@ -19,8 +19,8 @@ from sim.trace.events.collection import VISIT
 
 ROUND_S = 10  # the paper's unit of time, and the least that a move takes
 CALLS, CALL_S = 3, 1.0
-# Where to look for a head, in cells from the centre. Its error can put it outside its cell.
-SEARCH = np.array([(-0.35, -0.35), (0.35, -0.35), (0.35, 0.35), (-0.35, 0.35), (-0.35, -0.35)])
+# Where to look for a head whose position is far off, in cells from the centre.
+SEARCH = np.array([(-0.35, -0.35), (0.35, -0.35), (0.35, 0.35), (-0.35, 0.35), (-0.35, 0)])
 
 Finding = Generator[simpy.Event, Any, bool]
 
@@ -121,24 +121,26 @@ class Pilot(Protocol):
         polling = self._polling
         if polling is None or (yield from self._call(polling, cell)):
             return True
-        if self.node.now < self._search_from_s[cell]:
-            return False
-        ring = self.grid.centres[cell] + SEARCH * self.grid.cell_m
-        stops = [*ring.tolist(), self.grid.centres[cell].tolist()]
-        for stop in stops:
-            while heard := polling.loudest.pop(cell, None):
-                if self._spare_s(heard.place) < ROUND_S:
-                    return False
-                yield self._flight.fly_to(*heard.place)
-                if (yield from self._call(polling, cell)):
-                    self.chart.posts[cell], self._vain_searches[cell] = heard.place, 0
+        found = yield from self._go_where_heard(polling, cell)
+        if found or self.node.now < self._search_from_s[cell]:
+            return found
+        for stop in (self.grid.centres[cell] + SEARCH * self.grid.cell_m).tolist():
+            if self._spare_s(stop) >= ROUND_S:
+                yield self._flight.fly_to(*stop)
+                if (yield from self._go_where_heard(polling, cell)):
                     return True
-            if self._spare_s(stop) < ROUND_S:
-                break
-            yield self._flight.fly_to(*stop)
         self._search_from_s[cell] = self.node.now + self.patience_s * 2 ** self._vain_searches[cell]
         self._vain_searches[cell] += 1
         return False
+
+    def _go_where_heard(self, polling: Polling, cell: int) -> Finding:
+        heard = polling.loudest.pop(cell, None)
+        if heard is None or self._spare_s(heard.place) < ROUND_S:
+            return False
+        yield self._flight.fly_to(*heard.place)
+        if found := (yield from self._call(polling, cell)):
+            self.chart.posts[cell], self._vain_searches[cell] = heard.place, 0
+        return found
 
     def _call(self, polling: Polling, cell: int) -> Finding:
         """Whether the head answered the last poll or so, or answers one of a few more."""

@@ -87,6 +87,8 @@ class Uav(Part):
         for node, part in world.guests.items():
             if part is self and node not in world.flights:
                 world.flights[node] = Airframe(self, node, world)
+                facts = {"node": node, "speed_m_s": self.speed_m_s, "altitude_m": self.altitude_m}
+                world.facts.setdefault("uavs", []).append(facts)
 
 
 @frozen

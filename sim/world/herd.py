@@ -5,7 +5,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from sim.settings import NonNegative, PositiveCount, frozen
+from sim.settings import Count, NonNegative, PositiveCount, frozen
+from sim.streams import Streams
 from sim.world.animals import Animals, Floats, Track
 from sim.world.world import World
 
@@ -24,6 +25,7 @@ class Herd(Animals):
         home_range_m: The side of the square in which they lie.
         scatter_m: σ of a resting spot about its place.
         rest_s: The mean of a rest, which is exponential.
+        seed: Gives the same paths whatever the run's seed.
     """
 
     animals: AnimalCount = 5
@@ -33,25 +35,27 @@ class Herd(Animals):
     scatter_m: NonNegative = 200
     rest_s: Annotated[float, Field(ge=60)] = 4 * 3600
     speed_m_s: Annotated[float, Field(ge=0.001, le=100)] = 0.5
+    seed: Count | None = None
 
     def tracks(self, world: World) -> list[Track]:
         self.check_size(self.animals, world)
-        return [self._track(animal, world) for animal in range(self.animals)]
+        streams = world.streams if self.seed is None else Streams(self.seed)
+        return [self._track(n, streams, world.scenario.duration_s) for n in range(self.animals)]
 
-    def _favourites(self, group: int, world: World) -> Floats:
-        random = world.streams.arrays("home range", group)
+    def _favourites(self, group: int, streams: Streams) -> Floats:
+        random = streams.arrays("home range", group)
         low, high = np.reshape(self.grid.bounds, (2, 2))
         sides = np.minimum(self.home_range_m, high - low)
         corner = low + random.random(2) * (high - low - sides)
         return corner + random.random((self.places, 2)) * sides  # type: ignore[no-any-return]
 
-    def _track(self, animal: int, world: World) -> Track:
-        favourites = self._favourites(animal // self.group, world)
-        random = world.streams.arrays("animal", animal)
+    def _track(self, animal: int, streams: Streams, duration_s: float) -> Track:
+        favourites = self._favourites(animal // self.group, streams)
+        random = streams.arrays("animal", animal)
         place = random.integers(self.places)
         t_s: list[float] = [0]
         points: list[Floats] = []
-        while t_s[-1] < world.scenario.duration_s:
+        while t_s[-1] < duration_s:
             spot = random.normal(favourites[place], self.scatter_m)
             spot = np.clip(spot, self.grid.bounds[:2], self.grid.bounds[2:])
             if points:

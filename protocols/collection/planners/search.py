@@ -1,6 +1,7 @@
 """Planners that search over a forecast of the events in each cell."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,7 +83,7 @@ class Searching(Planner):
         # A UAV that leaves a head is in contact for a while yet, so plan as if it were later.
         now += min(self.contact_m, self.chart.grid.cell_m.min() / 2) / slot_m
         cell, leave = best_flight(
-            self.forecast(first_slot) * self._responsibility(posts, here),
+            np.multiply(self.forecast(first_slot), self._responsibility(posts, here)),
             now - first_slot,
             first_trips,
             self._onward,
@@ -94,7 +95,7 @@ class Searching(Planner):
             return Move(cell)
         return Move(cell, min((first_slot + leave - now + 1e-6) * self.step_s, self.replan_s))
 
-    def _responsibility(self, posts: NDArray[np.complex128], here: complex) -> Floats:
+    def _responsibility(self, posts: NDArray[Any], here: complex) -> Floats:
         """UAVs in touch pool their territories, and each takes the cells nearest to it."""
         chart = self.chart
         own, pooled, yielded = np.zeros((3, len(posts)), bool)

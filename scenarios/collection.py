@@ -1,41 +1,6 @@
 """Plain sensors send to sinks: a base for your own studies."""
 
-from motefield import (
-    MACS,
-    ROUTERS,
-    TRAFFIC,
-    Anchors,
-    BatteryJ,
-    Beacons,
-    Choice,
-    Count,
-    DurationS,
-    Exponent,
-    FadingDb,
-    Geographic,
-    InputError,
-    LocalizerChoice,
-    LogDistance,
-    Mac,
-    MacChoice,
-    Nodes,
-    NodesFile,
-    NonNegative,
-    PositiveCount,
-    Protocol,
-    RangeM,
-    Rate,
-    Router,
-    RouterChoice,
-    Scenario,
-    ShadowingDb,
-    SideM,
-    choose,
-    choose_localizer,
-    field_of,
-    main,
-    traffic_measures,
-)
+from motefield import Anchors, BatteryJ, Beacons, Choice, Count, DurationS, Exponent, FadingDb, Geographic, InputError, LocalizerChoice, LogDistance, MACS, Mac, MacChoice, Nodes, NodesFile, NonNegative, PositiveCount, Protocol, ROUTERS, RangeM, Rate, Router, RouterChoice, SINK_ROLES, Scenario, ShadowingDb, SideM, TRAFFIC, choose, choose_localizer, field_of, main, traffic_measures
 
 
 def scenario(
@@ -86,11 +51,11 @@ def scenario(
     source = choose(
         "traffic", traffic, TRAFFIC, Protocol, rate_hz=rate_hz, payload_bytes=payload_bytes
     )
-    sensors = ["sensor", *(role for role in field.roles if role != "sink")]
+    sensors = ["sensor", *(role for role in field.roles if role not in SINK_ROLES)]
     return Scenario(
         field=field,
         channel=channel,
-        stack={"sink": stack} | dict.fromkeys(sensors, (*stack, source)),
+        stack=dict.fromkeys(SINK_ROLES, stack) | dict.fromkeys(sensors, (*stack, source)),
         duration_s=duration_s,
         warmup_s=duration_s / 10 if warmup_s is None else warmup_s,
         battery_j=dict.fromkeys(sensors, battery_j),

@@ -42,7 +42,7 @@ from motefield import (
 def scenario(
     mac: MacChoice = "lpl",
     clustering: Choice = "grid",
-    battery_j: BatteryJ = 200,
+    battery_j: BatteryJ = 100,
     router: RouterChoice = "recurrent",
     localizer: LocalizerChoice = "cooperative",
     period_s: PeriodS | None = 600,

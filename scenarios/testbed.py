@@ -5,33 +5,7 @@ import math
 from collections import Counter
 from pathlib import Path
 
-from motefield import (
-    MACS,
-    ROUTERS,
-    BatteryJ,
-    Beacons,
-    Count,
-    DurationS,
-    FadingDb,
-    InputError,
-    LinkTable,
-    LocalizerChoice,
-    Mac,
-    MacChoice,
-    NonNegative,
-    PathLoss,
-    Periodic,
-    PeriodS,
-    Router,
-    RouterChoice,
-    Scenario,
-    Surveyed,
-    choose,
-    choose_localizer,
-    main,
-    read_testbed,
-    traffic_measures,
-)
+from motefield import BatteryJ, Beacons, Count, DurationS, FadingDb, InputError, LinkTable, LocalizerChoice, MACS, Mac, MacChoice, NonNegative, PathLoss, PeriodS, Periodic, ROUTERS, Router, RouterChoice, SINK_ROLES, Scenario, Surveyed, choose, choose_localizer, main, read_testbed, traffic_measures
 
 OFFICE = PathLoss(rssi_at_1m_dbm=-40, exponent=3, shadowing_db=6)
 
@@ -82,8 +56,9 @@ def scenario(
     """
     field, channel = read_testbed(nodes_file, rssi_file, fading_db=fading_db)
     if sink is not None:
-        field = field.with_roles({field.number(sink): "sink"})
-    elif not {"sink", "gateway"} & set(field.roles):
+        others = {n: "sensor" for n, role in enumerate(field.table.roles) if role in SINK_ROLES}
+        field = field.with_roles(others | {field.number(sink): "sink"})
+    elif not any(role in field.roles for role in SINK_ROLES):
         node = best_connected(channel)
         log.info("The sink is %s, which has the most two-way links.", field.names[node])
         field = field.with_roles({node: "sink"})
@@ -93,11 +68,11 @@ def scenario(
         choose_localizer(localizer, channel, path_loss=between_anchors(field, channel)),
         choose("router", router, ROUTERS, Router),
     ]
-    sensors = [role for role in ("sensor", *field.roles) if role not in ("sink", "gateway")]
+    sensors = [role for role in ("sensor", *field.roles) if role not in SINK_ROLES]
     return Scenario(
         field=field,
         channel=channel,
-        stack=dict.fromkeys(["sink", "gateway"], stack)
+        stack=dict.fromkeys(SINK_ROLES, stack)
         | dict.fromkeys(sensors, (*stack, Periodic(1 / period_s, payload_bytes))),
         duration_s=duration_s,
         warmup_s=warmup_s,

@@ -14,7 +14,7 @@ from protocols.routing.admission import Admission
 from protocols.routing.central import Central, Dijkstra, Recurrent
 from protocols.routing.choices import ROUTERS
 from protocols.routing.distributed import Consensus, Geographic, Hops
-from protocols.routing.forwarding import Forwarder
+from protocols.routing.forwarding import SINK_ROLES, Forwarder
 from sim.analysis.networks import (
     energy_by_protocol,
     lifetime_measures,
@@ -39,6 +39,7 @@ __all__ = [
     "CLUSTERINGS",
     "MACS",
     "ROUTERS",
+    "SINK_ROLES",
     "Admission",
     "Central",
     "Clustering",

@@ -20,6 +20,7 @@ from sim.trace.events import routing as events
 from sim.trace.events.kinds import Reason
 from sim.trace.events.radio import NO_ACK, QUEUE_FULL
 
+SINK_ROLES = ("sink", "gateway")
 HEADER_BYTES = 10  # type 1, source 2, number 4, head 2, hops 1
 TRAIL_NODES = 8
 REMEMBERED_PACKETS = 256
@@ -49,6 +50,7 @@ class _Waiting:
     trail: tuple[int, ...]
     until_us: int
     failures: int = 0
+    also_through: tuple[int, ...] = ()  # where the copies that were filtered here had been
 
 
 @settings
@@ -72,7 +74,7 @@ class Forwarder(Router):
     patience_s: Positive = 600
     queue_packets: PositiveCount = 64
     hop_limit: Annotated[int, Field(ge=1, le=MAX_HOPS)] = MAX_HOPS
-    sink_roles: tuple[str, ...] = ("sink", "gateway")
+    sink_roles: tuple[str, ...] = SINK_ROLES
     leaf_roles: tuple[str, ...] = ("sensing",)
 
     choice_reason: ClassVar[Reason] = events.ROUTERS_CHOICE
@@ -144,6 +146,9 @@ class Forwarder(Router):
             self.beacons.hurry()
         if data.name in self._seen:
             self.node.record(events.FILTERED, packet=data.packet.id, peer=sender)
+            for waiting in self._queue:
+                if waiting.name == data.name:  # or two copies could each be filtered by the other
+                    waiting.also_through += (*data.trail, sender)
             return
         self.node.packets.take(data.packet, sender)
         self._accept(data.packet, data.name, data.hops, (*data.trail, sender))
@@ -194,7 +199,7 @@ class Forwarder(Router):
             self._expiry = self.node.after(left_s, self._pump)
 
     def _unvisited(self, waiting: _Waiting, first: Neighbour) -> Neighbour | None:
-        visited = (waiting.name[0], *waiting.trail)
+        visited = (waiting.name[0], *waiting.trail, *waiting.also_through)
         if first.id not in visited:
             return first
         self.turned_back(first)

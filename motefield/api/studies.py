@@ -1,6 +1,7 @@
 """Public names: studies."""
 
 from motefield.studies.comparing import compare, plot
+from motefield.studies.reproducing import reproduce
 from motefield.studies.rerunning import DigestError, rerun
 from motefield.studies.sweeping import SweepError, sweep
 from sim.analysis.comparison import Comparison
@@ -15,6 +16,7 @@ __all__ = [
     "compare",
     "interval",
     "plot",
+    "reproduce",
     "rerun",
     "sweep",
 ]

@@ -163,6 +163,29 @@ def rerun(
     print(f"The run is in {again.folder}", file=sys.stderr)
 
 
+def reproduce(
+    paper: Annotated[str, typer.Argument(metavar="PAPER", help="gwo, bp-ls, iiot or uav.")],
+    out: Annotated[Path, typer.Option(help="The folder; its finished runs are reused.")],
+    seeds: Annotated[
+        int | None, typer.Option(metavar="N", help="By default a few minutes' worth.")
+    ] = None,
+    set_: SetOption = None,
+    jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
+) -> None:
+    """Repeat a paper's experiments, draw its figures and test its claims."""
+    from motefield.studies import reproducing
+
+    fixed = assignments("--set", set_)
+    with _at_work("Reproducing") as progress:
+        found = reproducing.reproduce(
+            paper, fixed, out=out, seeds=seeds, jobs=jobs, scheduler=scheduler, progress=progress
+        )
+    print(f"{found.title}\n")
+    print_rows(found.rows())
+    print(f"The claims, figures and sweeps are in {out}", file=sys.stderr)
+
+
 def show_sweep(folder: Path, *, as_json: bool) -> None:
     from sim.sweep.reading import Sweep
 
@@ -228,4 +251,5 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "compare": compare,
     "plot": plot,
     "rerun": rerun,
+    "reproduce": reproduce,
 }

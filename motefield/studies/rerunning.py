@@ -78,12 +78,19 @@ def rerun(
         if file not in replaced and (not scenario or file in stored.inputs.values()):
             _check(Path(file), digest, folder)
     scenario = scenario or _scenario(stored)
-    defaults = {name: plain(p.default) for name, p in Experiment(scenario).parameters.items()}
+    experiment = Experiment(scenario)
+    defaults = {name: plain(p.default) for name, p in experiment.parameters.items()}
     values = {
         name: relocated(value, Path(stored.inputs[name])) if name in stored.inputs else value
         for name, value in stored.parameters.items()
         if name in stored.inputs or value != defaults.get(name, ...)
     }
+    try:
+        experiment.build(experiment.values(values | given))
+    except InputError as error:
+        raise InputError(
+            f"{error} If that was a class or an object, pass it to rerun: only its name is kept."
+        ) from None
     again = run(
         scenario,
         values | given,

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from matplotlib.transforms import ScaledTranslation
 
 from sim.analysis.curves import Curves, are_numbers
@@ -21,10 +21,14 @@ LOGARITHMIC_SPAN = 100
 
 
 @styled()
-def curves_figure(curves: Curves, keys: Sequence[str], *, columns: int | None = None) -> Figure:
+def curves_figure(
+    curves: Curves, keys: Sequence[str], *, columns: int | None = None, logarithmic: bool = False
+) -> Figure:
     """A panel for each key. A hollow mark is a mean over only those runs that define the key."""
     figure, axes = panels(len(keys), columns=columns)
-    some_lack = [_draw(panel, curves, key) for panel, key in zip(axes, keys, strict=True)]
+    some_lack = [
+        _draw(panel, curves, key, logarithmic) for panel, key in zip(axes, keys, strict=True)
+    ]
     entries = [
         (label, Line2D([], [], **_marked(curves, series)))
         for series, label in enumerate(curves.points)
@@ -60,7 +64,7 @@ def _marked(curves: Curves, series: int) -> dict[str, Any]:
     return style if are_numbers(curves.xs) else style | {"linestyle": ""}
 
 
-def _draw(axes: Axes, curves: Curves, key: str) -> bool:
+def _draw(axes: Axes, curves: Curves, key: str, logarithmic: bool) -> bool:
     """Returns whether any mean rests on fewer than all of its runs."""
     is_numeric = are_numbers(curves.xs)
     positions = np.array(curves.xs if is_numeric else range(len(curves.xs)), dtype=float)
@@ -70,9 +74,7 @@ def _draw(axes: Axes, curves: Curves, key: str) -> bool:
         runs = np.array([len(group.samples) for group in curves.points[label].values()])
         x, style = positions[list(found)], _marked(curves, series)
         # Each series a little aside, so that equal values do not hide each other.
-        step_points = (
-            min(2, 8 / len(curves.points)) if is_numeric else min(6, 30 / len(curves.points))
-        )
+        step_points = 3 / len(curves.points) if is_numeric else min(6, 30 / len(curves.points))
         aside = step_points * (series - (len(curves.points) - 1) / 2)
         style["transform"] = axes.transData + ScaledTranslation(
             aside / 72, 0, axes.figure.dpi_scale_trans
@@ -88,7 +90,7 @@ def _draw(axes: Axes, curves: Curves, key: str) -> bool:
     axes.set(xlabel=words(curves.x), ylabel=words(key))
     _mark_x(axes, curves, positions)
     if means:
-        _scale_y(axes, key, np.array(means))
+        _scale_y(axes, key, np.array(means), logarithmic)
     return some_lack
 
 
@@ -109,14 +111,16 @@ def _mark_x(axes: Axes, curves: Curves, positions: np.ndarray) -> None:
         axes.set_xticks(positions, [f"{x:g}" for x in positions])
 
 
-def _scale_y(axes: Axes, key: str, means: np.ndarray) -> None:
+def _scale_y(axes: Axes, key: str, means: np.ndarray, logarithmic: bool) -> None:
     low, high = axes.get_ylim()
     if key.endswith(("_share", "_ratio")) and means.min() >= 0 and means.max() <= 1:
         low, high = max(low, 0), min(high, 1)
         axes.set_ylim(low - 0.03 * (high - low), high + 0.03 * (high - low))
-    elif _spans_decades(means):
+    elif _spans_decades(means) or (logarithmic and means.min() > 0):
         axes.set_yscale("log")
         axes.set_ylim(means.min() / 2, means.max() * 2)
+        if means.max() < 1000 * means.min():
+            axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.yaxis.set(major_formatter=FuncFormatter(_plain), minor_formatter=NullFormatter())
     elif means.min() >= 0:
         axes.set_ylim(0, max(high, 1.05 * means.max()))

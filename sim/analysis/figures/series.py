@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from sim.analysis.figures.style import COLUMN_INCHES, PAGE_INCHES, PALETTE
+from sim.analysis.figures.style import COLUMN_INCHES, PAGE_INCHES, PALETTE, StyledFigure
 
 MARKERS = "os^Dv<>P"
 DASHES = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
@@ -31,6 +31,7 @@ _WORDS = {
     "localization_error_rms_m": "RMS localization error (m)",
     "localized": "Share localized",
     "localized_share": "Share localized",
+    "localization_energy_j": "Radio energy to localize (J)",
     "value": "Value of information",
     "voi": "Value of information",
     "voi_share": "Share of value collected",
@@ -57,7 +58,7 @@ def panels(count: int, *, columns: int | None = None) -> tuple[Figure, list[Axes
     columns = columns or (2 if count == 4 else min(count, 3))
     rows = math.ceil(count / columns)
     width = COLUMN_INCHES if columns == 1 else PAGE_INCHES
-    figure = Figure(figsize=(width, (2.3 if count == 1 else 2.0) * rows))
+    figure = StyledFigure(figsize=(width, (2.3 if count == 1 else 2.0) * rows))
     grid = figure.add_gridspec(rows, columns)
     return figure, [figure.add_subplot(grid[divmod(place, columns)]) for place in range(count)]
 

@@ -171,9 +171,11 @@ def _read_cases(experiment: Experiment, file: Path) -> list[tuple[str, Values]]:
             raise InputError(f"{file}: {unknown('parameter', header, experiment.parameters)}")
     cells = table.texts().rename(names)
     for name in cells.columns:
-        if isinstance(experiment.parameters[name].default, bool):
-            flags = spellings.truth(spellings.plain(cells[name])).cast(str)
-            cells = cells.with_columns(flags.fill_null(cells[name]).alias(name))
+        kind, tidied = type(experiment.parameters[name].default), spellings.plain(cells[name])
+        if kind is bool:
+            tidied = spellings.truth(tidied).cast(str)
+        if kind in (bool, int, float):
+            cells = cells.with_columns(tidied.fill_null(cells[name]).alias(name))
     return [
         (f"{file}, row {row}", {name: cell for name, cell in case.items() if cell is not None})
         for row, case in zip(table.rows, cells.iter_rows(named=True), strict=True)

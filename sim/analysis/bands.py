@@ -44,13 +44,14 @@ def _lines(group: Group) -> dict[str, list[Line]]:
     lines: dict[str, list[Line]] = {}
     for sample in group.samples:
         table = sample.timelines()
-        points = table.select("t_s", "value").to_numpy()
+        all_t_s, all_values = table["t_s"].to_numpy(), table["value"].to_numpy()
         start = 0
-        for length, name in table["timeline"].rle().struct.unnest().iter_rows():
-            t_s, values = points[start : start + length].T
+        for stretch in table["timeline"].rle().to_list():
+            name, end = stretch["value"], start + stretch["len"]
+            t_s, values = all_t_s[start:end], all_values[start:end]
             order = np.argsort(t_s, kind="stable")
             lines.setdefault(name, []).append((sample, t_s[order], values[order]))
-            start += length
+            start = end
     return lines
 
 

@@ -48,7 +48,11 @@ def export(
 
     Args:
         pcap: The capture to write.
-        mission: A QGroundControl .plan, or a QGC WPL 110 file (.waypoints or .txt).
+        mission: A QGroundControl .plan, or a QGC WPL 110 file (.waypoints or .txt). Further
+            UAVs get files beside it.
+
+    Returns:
+        The files written.
     """
     with _opened(run) as run:
         if pcap is not None and mission is None:
@@ -57,6 +61,15 @@ def export(
             with _whole_or_not_at_all(_free(run, pcap)) as draft, draft.open("wb") as file:
                 write_pcap(run, file)
             return [Path(pcap)]
+        if mission is not None and pcap is None:
+            from sim.formats.mission import mission_texts
+
+            texts = mission_texts(run, mission)
+            with contextlib.ExitStack() as drafts:
+                for name, text in texts.items():
+                    draft = drafts.enter_context(_whole_or_not_at_all(_free(run, name)))
+                    draft.write_text(text, encoding="utf-8")
+            return list(texts)
     raise InputError("Name one file to export: --pcap FILE or --mission FILE.")
 
 

@@ -118,3 +118,21 @@ def test_a_runs_input_is_not_written_over(cli, run, tmp_path):
     finished = run("collection", nodes_file=nodes, duration_s=1, warmup_s=0)
     assert "an input of this run" in cli("export", finished.folder, "--pcap", nodes).stderr
     assert nodes.read_text().startswith("id,x,y")
+
+
+def test_a_mission_is_written_for_every_uav_or_for_none(cli, run, tmp_path):
+    tracks = tmp_path / "tracks.csv"
+    fixes = (f"zebra,2020-01-01 0{hour}:00,31.{hour:02},-25.0" for hour in range(4))
+    tracks.write_text("\n".join(["animal,time,longitude,latitude", *fixes]))
+    patrol = run("patrol", tracks_file=tracks, uavs=2, planner="tsp", duration_s=3600)
+    (tmp_path / "route-uav2.txt").mkdir()
+    assert cli("export", patrol.folder, "--mission", "route.txt").returncode == 2
+    assert not list(tmp_path.glob("*route.txt*"))
+    names = cli("export", patrol.folder, "--mission", "route.waypoints").stdout.split()
+    assert names == ["route.waypoints", "route-uav2.waypoints"]
+    assert all((tmp_path / name).read_text().startswith("QGC WPL 110\n") for name in names)
+
+
+@pytest.mark.parametrize("options", [(), ("--pcap", "a.pcap", "--mission", "a.plan")])
+def test_export_takes_one_file(cli, star, options):
+    assert "Name one file" in cli("export", star.folder, *options).stderr

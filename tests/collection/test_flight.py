@@ -1,0 +1,149 @@
+import dataclasses
+import json
+import math
+
+import numpy as np
+import polars as pl
+import pytest
+
+from motefield import PLANNERS, InputError, Protocol, Rotor, Uav, event_fates, planner_figures
+from scenarios import patrol
+from sim.analysis.collection import uav_paths
+from sim.analysis.paths import animal_paths
+from sim.formats.mission import mission_texts
+from sim.formats.projection import Projection
+
+
+def test_power_is_that_of_zeng_et_al():
+    speeds = np.arange(0, 30, 0.01)
+    watts = [Rotor().power_w(speed) for speed in speeds]
+    assert watts[0] == pytest.approx(168.5, abs=0.05)
+    assert (min(watts), speeds[np.argmin(watts)]) == pytest.approx((126.0, 10.2), abs=0.05)
+
+
+def test_energy_is_time_in_each_state_times_its_power(run):
+    flown = run("patrol", planner="q-learning", duration_s=30_000)
+    [path] = uav_paths(flown).values()
+    cruising_s = np.hypot(*np.diff(path[:, 1:], axis=0).T).sum() / 10
+    expected_j = cruising_s * Rotor().power_w(10) + (30_000 - cruising_s) * Rotor().power_w(0)
+    assert 0 < cruising_s < 29_000
+    assert flown.summary["flight_energy_j"] == pytest.approx(expected_j)
+
+
+@pytest.mark.parametrize("battery_j", [50_000, 120_000, 400_000])
+@pytest.mark.parametrize("planner", PLANNERS)
+def test_a_uav_with_a_battery_never_runs_dry(run, planner, battery_j):
+    flown = run("patrol", planner=planner, uavs=2, uav_battery_j=battery_j, duration_s=20_000)
+    states = flown.events("flight")
+    assert states["battery_j"].min() >= 0.0499 * battery_j
+    assert flown.events("died").is_empty()
+    assert flown.summary["recharges"] >= flown.summary["flight_energy_j"] / battery_j - 2 > 2
+    assert len(flown.events("visit")) >= flown.summary["recharges"]
+
+
+def test_a_battery_that_reaches_nothing_is_refused(run):
+    with pytest.raises(InputError, match="reaches no cell"):
+        run("patrol", uav_battery_j=1000)
+
+
+def test_a_careless_pilot_falls_when_the_battery_is_empty(run):
+    class Careless(Protocol):
+        def run(self):
+            yield self.node.flight.fly_to(9000, 0)
+
+    uav = Uav([Careless()], (0, 0), battery_j=100 * Rotor().power_w(10))
+    flown = run(dataclasses.replace(patrol.scenario(duration_s=2000), uavs=[uav]))
+    assert flown.events("died").select("t_us", "reason").rows() == [(100e6, "battery_empty")]
+    assert uav_paths(flown)[16][-1] == pytest.approx((2000, 1000, 0))
+    assert flown.summary["flight_energy_j"] == pytest.approx(uav.battery_j)
+
+
+def where(path, t_s):
+    path = path[~np.isnan(path[:, 1])]
+    return np.interp(t_s, path[:, 0], path[:, 1] + 1j * path[:, 2])
+
+
+@pytest.mark.parametrize("contact_m", [200, 1500])
+def test_pick_ups_and_encounters_match_a_flight_sampled_finely(run, contact_m):
+    flown = run("patrol", planner="random", contact_m=contact_m, animals=20, duration_s=20_000)
+    t_s = np.arange(0, 20_000, 0.1)
+    uav = where(uav_paths(flown)[16], t_s)
+    near = [abs(uav - complex(*head)) <= contact_m for head in flown.nodes["x", "y"].rows()]
+    value = 0
+    for t_us, cell, delay_s in event_fates(flown)["t_us", "cell", "delay_s"].rows():
+        waits_s = t_s[near[cell] & (t_s >= t_us / 1e6)][:1] - t_us / 1e6
+        assert waits_s == pytest.approx([] if delay_s is None else [delay_s], abs=0.11)
+        value += 10 * np.exp(-0.05 * waits_s / 60).sum()
+    assert flown.summary["voi"] == pytest.approx(value, rel=1e-3)
+    met = [abs(uav - where(path, t_s)) <= 200 for path in animal_paths(flown).values()]
+    entries = (np.diff(np.array(met, int), prepend=0) == 1).sum()
+    assert flown.summary["encounters"] == entries > 5
+
+
+def test_an_absent_animal_is_not_encountered(watch):
+    passing = [(100, 3750, 3750), (9000, 3750, 3750)]
+    late = [(9000, 3750, 3750), (9001, 3750, 3750)]
+    run = watch(passing, late, planner="tsp", duration_s=20_000)
+    overhead_s = run.events("visit").filter(cell=5)["t_us"] / 1e6
+    assert run.summary["encounters"] == (overhead_s < 9000).sum() < len(overhead_s)
+
+
+@pytest.fixture
+def placed(run, tmp_path):
+    file = tmp_path / "one.csv"
+    file.write_text("animal,time,lon,lat\na,2020-01-01 00:00,31,-25\na,2020-01-01 05:00,31.02,-25")
+    return run("patrol", tracks_file=file, uavs=2, uav_battery_j=3e5, duration_s=9000)
+
+
+def test_a_waypoint_file_starts_at_home_and_takes_as_long_as_the_flight(placed):
+    texts = mission_texts(placed, "route.waypoints")
+    assert [file.name for file in texts] == ["route.waypoints", "route-uav2.waypoints"]
+    for text, path in zip(texts.values(), uav_paths(placed).values(), strict=True):
+        header, *lines = text.splitlines()
+        rows = np.array([line.split("\t") for line in lines], float)
+        assert header == "QGC WPL 110"
+        assert rows[:, 0].tolist() == list(range(len(rows)))
+        assert rows[0, 1:] == pytest.approx([1, 0, 16, 0, 0, 0, 0, -25, 31.005, 0, 1], abs=1e-5)
+        assert (rows[1, 3], rows[-1, 3]) == (22, 21)
+        assert (rows[:, 3] == 21).sum() == (rows[:, 3] == 22).sum() > 2
+        stops = rows[np.isin(rows[:, 3], [16, 22])]
+        x, y = Projection(placed.world["crs"]).to_metres(stops[:, 9], stops[:, 8])
+        flying_s = (
+            np.hypot(np.diff(x), np.diff(y)).sum() - math.dist(path[-1, 1:], path[0, 1:])
+        ) / 10
+        waiting_s = rows[np.isin(rows[:, 3], [16, 93]), 4].sum()
+        ends_landed = placed.events("flight").filter(pl.col("t_us") > 8700e6, state="landed")
+        assert flying_s + waiting_s == pytest.approx(9000, abs=300 if len(ends_landed) else 2)
+
+
+def test_a_plan_holds_the_same_items(placed):
+    plan = json.loads(next(iter(mission_texts(placed, "route.PLAN").values())))
+    lines = next(iter(mission_texts(placed, "route.txt").values())).splitlines()[1:]
+    home, *rows = [[float(value) for value in line.split("\t")] for line in lines]
+    assert (plan["fileType"], plan["mission"]["plannedHomePosition"]) == ("Plan", home[8:11])
+    items = [[item["frame"], item["command"], *item["params"]] for item in plan["mission"]["items"]]
+    assert items == [row[2:11] for row in rows]
+
+
+def test_a_mission_needs_an_extension_a_uav_and_a_place_on_earth(run, placed):
+    with pytest.raises(InputError, match=r"ends in \.plan"):
+        mission_texts(placed, "route.kml")
+    with pytest.raises(InputError, match="no place on Earth"):
+        mission_texts(run("patrol", duration_s=60), "route.plan")
+    with pytest.raises(InputError, match="no UAV"):
+        mission_texts(run("patrol", duration_s=60, uavs=0), "route.plan")
+
+
+def test_figures_show_each_groups_mean(run):
+    runs = [
+        run("patrol", planner=planner, seed=seed, duration_s=9000)
+        for planner in ("tsp", "greedy")
+        for seed in (1, 2)
+    ]
+    figures = planner_figures(runs)
+    ends = [line.get_ydata()[-1] for line in figures["value"].axes[0].lines]
+    assert ends == pytest.approx(np.reshape([r.summary["voi"] for r in runs], (2, 2)).mean(axis=1))
+    assert [axes.get_title("left") for axes in figures["visits"].axes[:2]] == ["tsp", "greedy"]
+    idle = run("patrol", uavs=0, animals=0, duration_s=60)
+    for figure in [*figures.values(), *planner_figures({"idle": idle}).values()]:
+        figure.draw_without_rendering()

@@ -80,6 +80,8 @@ def read_calibration(file: str | Path) -> pl.DataFrame:
     readings = table.without(incomplete, "without a distance, or whose RSSI is missing or 0").cells
     if readings["distance_m"].n_unique() < 2:
         raise InputError(f"{file} has readings at one distance only. It needs at least two.")
+    if not readings.select(pl.cov(pl.col("distance_m").log(), "rssi_dbm") < 0).item():
+        raise InputError(f"{file}: the RSSI does not fall with distance, so it calibrates nothing.")
     return readings
 
 

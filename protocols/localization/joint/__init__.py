@@ -1,0 +1,1 @@
+"""`joint`: one central Bayesian fit of positions and channel, for measured data."""

@@ -1,0 +1,64 @@
+"""What the anchors tell of the field's outline."""
+
+import numpy as np
+from scipy.spatial import ConvexHull
+
+from protocols.localization.ranging import Floats
+
+# As shares of the anchors' extent.
+ON_THE_SIDE = 0.005
+ON_THE_LINE = 0.02
+LEAST_VOTES, MOST_VOTES = 2, 4  # one is often chance
+# Nodes so many deviations beyond most sides show that those are no walls.
+CLEARLY_OUTSIDE = 1.5
+OUTWARD = np.array([[-1], [1]])
+
+
+def bounds(xy: Floats) -> Floats:
+    """The least coordinates, then the greatest."""
+    return np.array([xy.min(axis=0), xy.max(axis=0)])
+
+
+def squaring_turn(anchors_xy: Floats, layout: Floats) -> Floats:
+    """The rotation that boxes the nodes in best, favouring the survey's own axes, and walls."""
+    twice = np.vstack([anchors_xy, anchors_xy])  # Qhull wants four points
+    corners = twice[ConvexHull(twice, qhull_options="QJ").vertices]
+    angles = np.angle((corners - np.roll(corners, 1, axis=0)) @ np.array([1, 1j]))
+    turns = [np.array([[np.cos(a), -np.sin(a)], [np.sin(a), np.cos(a)]]) for a in (0, *angles)]
+    areas = [
+        np.ptp(layout @ turn, axis=0).prod() * 0.9 ** wall_votes(anchors_xy @ turn)
+        for turn in turns
+    ]
+    areas[0] *= 0.8
+    return turns[int(np.argmin(areas))]
+
+
+def wall_votes(anchors_xy: Floats) -> int:
+    """How many anchors lie on the sides of their bounding box, beyond the four that make it.
+
+    They line up like that where nodes are mounted on walls. The readings need this hint, for a
+    node that something screens looks just like one outside the room. Anchors in the box's
+    corners were laid out to a plan, which may stand anywhere in the field, and so do not vote.
+    """
+    sides = bounds(anchors_xy)
+    on_a_side = np.abs(anchors_xy - sides[:, None]) <= ON_THE_SIDE * np.ptp(sides, axis=0).max()
+    by_axis = on_a_side.any(axis=0)
+    if by_axis.all(axis=1).sum() >= 3 or line_through(anchors_xy):
+        return 0
+    votes = int(by_axis.any(axis=1).sum()) - 4
+    return min(votes, MOST_VOTES) if votes >= LEAST_VOTES else 0
+
+
+def spills_over(anchors_xy: Floats, samples: Floats) -> bool:
+    """Whether the other nodes, as sampled, reach clearly beyond most sides of the anchors' box."""
+    beyond = OUTWARD[:, None] * (samples.mean(axis=0) - bounds(anchors_xy)[:, None])
+    outermost = np.sort(beyond / samples.std(axis=0), axis=1)[:, -2:].mean(axis=1)
+    return bool(np.median(outermost) > CLEARLY_OUTSIDE)
+
+
+def line_through(anchors_xy: Floats) -> tuple[Floats, Floats] | None:
+    """A point and a unit normal of the line on which all these anchors lie, if there is one."""
+    centre = anchors_xy.mean(axis=0)
+    axes = np.linalg.svd(anchors_xy - centre, full_matrices=False)[2]
+    length, width = np.ptp(anchors_xy @ axes.T, axis=0)
+    return (centre, axes[1]) if width <= ON_THE_LINE * length else None

@@ -13,11 +13,11 @@ from protocols.localization.joint.support import Support
 @pytest.mark.parametrize("kind", [likelihood.HEARD, likelihood.AT_FLOOR, likelihood.SILENT])
 def test_forces_are_the_gradient_of_the_likelihood(kind):
     state = np.random.default_rng(1).normal(size=(3, likelihood.COLUMNS))
-    state[-1, :2] = -86, -10
+    state[-1, :3] = -86, -10, -1
     pairs = np.array([(0, 1, kind, 0, -90)], likelihood.PAIR)
 
     def channels(state):
-        return np.array([(*state[-1, :2], 0.2, -89, 4, -93, 2, 0.6, [0.9] * 3)], likelihood.CHANNEL)
+        return np.array([(*state[-1, :3], 0.2, -89, 4, -93, 2, 0.6, [0.9] * 3)], likelihood.CHANNEL)
 
     def log_likelihood(state):
         means = np.empty(1)
@@ -29,7 +29,7 @@ def test_forces_are_the_gradient_of_the_likelihood(kind):
     nudges = 1e-6 * np.eye(state.size).reshape(-1, *state.shape)
     slopes = [(log_likelihood(state + n) - log_likelihood(state - n)) / 2e-6 for n in nudges]
     slopes = np.reshape(slopes, state.shape)
-    slopes[:, likelihood.HEIGHT] = 0  # heights are known
+    slopes[:-1, likelihood.HEIGHT] = 0  # heights are known
     assert abs(force).max() > 0.01
     np.testing.assert_allclose(force, slopes, atol=1e-6)
 

@@ -22,7 +22,7 @@ from protocols.localization.joint.likelihood import (
     log_likelihood,
     means,
 )
-from protocols.localization.joint.outline import bounds, spills_over, wall_votes
+from protocols.localization.joint.outline import OUTWARD, bounds, spills_over, wall_votes
 from protocols.localization.joint.region import REGION, resample_mounted
 from protocols.localization.ranging import Floats
 
@@ -32,10 +32,12 @@ LINK_WEIGHT = 0.85
 EFFECTS = ([GAIN], [COS, SIN], [COS2, SIN2], [COMPARTMENT])
 USUAL_EFFECTS = np.array([0.6, 0.3, 0.3, 1.0])
 # Effects are Student-t: a few nodes stand in a corner, or behind a cabinet.
-EFFECT_DEGREES = 4
+EFFECT_DEGREES, MOST_ODD = 4, 3.0
 MOST_LINKS_TO_JUMP = 20
+NODES_PER_ANCHOR_TO_RESCALE = 25
 NOISE_SAMPLE = 4000
 UNBOUNDED = 1e9
+UNFOLDING_ROUNDS = 8  # with the walls far out, lest they fold the layout
 GRIP_PER_VOTE = 2
 BAND = 0.03  # how far from the frame mounted nodes are, as a share of its size
 
@@ -51,11 +53,13 @@ class Chain:
         self.state[:-1, :HEIGHT], self.state[:-1, HEIGHT] = layout, evidence.heights
         self.momentum, self.mass, self.centre, self.spread = np.zeros((4, *self.state.shape))
         self.spread[:-1][~evidence.anchors, :HEIGHT] = UNBOUNDED
-        self.centre[-1, :2], self.spread[-1, :2] = evidence.line
+        self.centre[-1, :3], self.spread[-1, :3] = evidence.line
         self.state[-1] = self.centre[-1]
         frame, box = bounds(layout[evidence.anchors]), bounds(layout)
         size, band = np.ptp(box, axis=0).max(), BAND * np.ptp(frame, axis=0).max()
-        self.regions: Array = np.array([(box, frame, size, 1, 0, band)], REGION)
+        self.regions: Array = np.array(
+            [(box + OUTWARD * size / 4, frame, size, 0, 0, band)], REGION
+        )
         shadowing_db = max(0.7 * evidence.rssi_dbm.std(), 2)
         first = (evidence.floor_dbm, shadowing_db, evidence.rssi_dbm.min(), 2, 0.8, [0.9] * 3)
         self.channels: Array = np.array([(*evidence.line[0], 0, *first)], CHANNEL)
@@ -82,15 +86,16 @@ class Chain:
         """The positions after each round."""
         samples = np.empty((rounds, *self.xy.shape))
         for sample in samples:
-            if not self.rounds:  # nodes at different heights are often behind different things
-                rise = self.evidence.heights - self.evidence.heights.mean()
-                self.state[:-1, COMPARTMENT] = self.effects_db[-1] * rise / max(rise.std(), 0.05)
             self.rounds += 1
+            if self.rounds == UNFOLDING_ROUNDS:
+                self.regions["box"], self.regions["grip"] = bounds(self.xy), 1
             if self.rounds >= 4 and self.rounds.bit_count() == 1:
                 self._list_pairs()
             for columns, size_db in zip(EFFECTS, self.effects_db, strict=True):
                 self.spread[:-1, columns] = size_db * self.oddness
             self._move(LINK_WEIGHT, memory)
+            if len(self.xy) > NODES_PER_ANCHOR_TO_RESCALE * self.evidence.anchors.sum():
+                self._rescale()
             weakest_dbm, means_dbm = self.evidence.rssi_dbm.min(), self._means(self.sample)
             noise.resample(
                 self.random, self.channels, self.sample, means_dbm, weakest_dbm, self.noise_steps
@@ -130,6 +135,26 @@ class Chain:
         if self.regions[0]["mounted"]:
             resample_mounted(random, state, np.flatnonzero(~self.evidence.anchors), self.regions)
 
+    def _rescale(self) -> None:
+        """Metropolis steps for the size of the whole layout, with its box and its level.
+
+        Only the anchors' pairs feel them. Between walls, a large layout would drift too slowly.
+        """
+        free, tied = self.spread[:-1, :HEIGHT] > 0, self.pairs[self.pairs["ends"] > 0]
+        current = log_likelihood(self.channels, tied, self._means(tied))
+        for step in self.random.normal(0, [0.01, 0.003] * 4):
+            before = self.state.copy(), self.channels.copy()
+            pivot, factor = self.xy[self.random.integers(len(self.xy))].copy(), np.exp(step)
+            self.xy[free] = (pivot + (self.xy - pivot) * factor)[free]
+            self.state[-1, 0] -= step * self.state[-1, 1]
+            self.channels["level"] = self.state[-1, 0]
+            offered = log_likelihood(self.channels, tied, self._means(tied))
+            if -self.random.exponential() < LINK_WEIGHT * (offered - current):
+                current = offered
+                self.regions["box"] = pivot + (self.regions["box"] - pivot) * factor
+            else:
+                self.state, self.channels = before
+
     def _means(self, pairs: Array) -> Floats:
         means_dbm = np.empty(len(pairs))
         means(self.state, self.channels, pairs, means_dbm)
@@ -147,7 +172,7 @@ class Chain:
             surprise += squares / variance
         if self.rounds > 20:  # earlier, a misplaced node would pass for an odd one
             draws = self.random.chisquare(EFFECT_DEGREES + COLUMNS - GAIN, len(surprise))
-            self.oddness[:, 0] = np.sqrt((surprise + EFFECT_DEGREES) / draws)
+            self.oddness[:, 0] = np.sqrt((surprise + EFFECT_DEGREES) / draws).clip(max=MOST_ODD)
 
     def _list_pairs(self) -> None:
         """Finds the silent pairs near the present layout, and each jumping node's own pairs."""

@@ -29,7 +29,7 @@ def floor_of(rssi_dbm: Floats) -> float:
 class Evidence:
     """`ends` has each pair that was heard, once and with its lower node first.
 
-    `line` is the prior of the level and slope: their means, then their deviations.
+    `line` is the prior of level, slope and storey: their means, then their deviations.
     """
 
     anchors: Flags

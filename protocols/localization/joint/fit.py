@@ -16,6 +16,7 @@ from protocols.localization.ranging import Floats
 # Priors, as means and deviations. A slope of -12 dB a neper is a path-loss exponent of 2.8.
 SLOPE_DB = (-12.0, 4.5)
 LEVEL_SPREAD_DB = 30.0
+STOREY_SPREAD_DB_M = 2.0
 # A calibration is of other devices, in another spot.
 CALIBRATED_SPREAD_DB = (2.0, 0.5)
 # Kurtosis less squared skewness: 1 for two points, 1.8 for a uniform spread, 3 for a normal one.
@@ -81,6 +82,7 @@ def _posterior(
     line = np.array([(rssi_dbm.mean(), SLOPE_DB[0]), (LEVEL_SPREAD_DB, SLOPE_DB[1])])
     if calibration is not None:
         line = _calibrated(calibration[0] / unit_m, calibration[1], line)
+    line = np.column_stack([line, (0, STOREY_SPREAD_DB_M * unit_m)])
     sends, listens = (np.bincount(end, minlength=count) > 0 for end in pairs.T)
     evidence = Evidence(anchors, heights_m / unit_m, ends, rssi_dbm, sends, listens, line)
     random = np.random.default_rng(seed)

@@ -2,9 +2,9 @@
 
 The mean strength between nodes i and j, at distance d and bearing θ, is
 
-    level + slope · ln d + g_i + g_j + a_i(θ) + a_j(θ + π) − |c_i − c_j|
+    level + slope · ln d + storey · |z_i − z_j| + g_i + g_j + a_i(θ) + a_j(θ + π) − |c_i − c_j|
 
-g is a node's gain; a is its antenna pattern, as two harmonics; c is its compartment, so that
+z is a node's height; g is its gain; a is its antenna pattern, as two harmonics; c is its compartment, so that
 nodes behind one wall or ceiling lose power to all others but not among themselves.
 
 A reading is that mean plus Student-t shadowing. Whether a pair is heard follows a selection
@@ -22,7 +22,7 @@ from sim.kernels import kernel
 Array = Any
 Record = Any
 
-# The columns of a node's state, in dB from GAIN on. A last row holds the level and the slope.
+# The columns of a node's state, in dB from GAIN on. A last row has level, slope and storey.
 X, Y, HEIGHT, GAIN, COS, SIN, COS2, SIN2, COMPARTMENT = range(9)
 COLUMNS = 9
 
@@ -33,7 +33,7 @@ PAIR = np.dtype([("i", "i4"), ("j", "i4"), ("kind", "i2"), ("ends", "i2"), ("dbm
 # as AT_FLOOR, and `measured` is the share of pairs that were tried, for each value of `ends`.
 CHANNEL = np.dtype(
     [
-        *[(name, "f8") for name in ("level", "slope", "nearest", "floor")],
+        *[(name, "f8") for name in ("level", "slope", "storey", "nearest", "floor")],
         *[(name, "f8") for name in ("shadowing", "edge", "softness", "blend")],
         ("measured", "f8", 3),
     ]
@@ -58,6 +58,7 @@ def expected(
     apart = state[j, COMPARTMENT] - state[i, COMPARTMENT]
     wall = math.sqrt(apart * apart + 1)  # |apart|, rounded at 0
     mean = channel.level + channel.slope * log_d + state[i, GAIN] + state[j, GAIN] + 1 - wall
+    mean += channel.storey * abs(dz)
     mean += cos * ux + sin * uy + cos2 * (ux * ux - uy * uy) + 2 * sin2 * ux * uy
     by_ux, by_uy = cos + 2 * (cos2 * ux + sin2 * uy), sin + 2 * (sin2 * ux - cos2 * uy)
     radial = channel.slope - by_ux * ux - by_uy * uy
@@ -119,8 +120,7 @@ def add_forces(
     state: Array, channels: Array, pairs: Array, weight: float, force: Array, information: Array
 ) -> None:
     """Adds the log-likelihood's gradient and curvature, in arrays shaped like `state`."""
-    channel = channels[0]
-    on_level = on_slope = of_level = of_slope = 0.0
+    channel, last = channels[0], len(state) - 1
     for row in range(len(pairs)):
         pair = pairs[row]
         mean, log_d, ux, uy, by_x, by_y, by_wall = expected(state, channel, pair.i, pair.j)
@@ -137,9 +137,7 @@ def add_forces(
             force[node, COMPARTMENT] += sign * pull * by_wall
             information[node, X] += known * (by_x * by_x + by_y * by_y) / 2
             information[node, GAIN] += known
-        on_level, on_slope = on_level + pull, on_slope + pull * log_d
-        of_level, of_slope = of_level + known, of_slope + known * log_d * log_d
-    force[-1, 0] += on_level
-    force[-1, 1] += on_slope
-    information[-1, 0] += of_level
-    information[-1, 1] += of_slope
+        rise = abs(state[pair.j, HEIGHT] - state[pair.i, HEIGHT])
+        for column, factor in enumerate((1.0, log_d, rise)):
+            force[last, column] += pull * factor
+            information[last, column] += known * factor * factor

@@ -91,7 +91,9 @@ def drift(
                         after = -after
                 state[node, column], momentum[node, column] = moved, after
         channels[0].level, channels[0].slope = state[last, 0], state[last, 1]
-        move_walls(random, state, spread, region)
+        channels[0].storey = state[last, 2]
+        if region.grip:
+            move_walls(random, state, spread, region)
 
 
 @kernel()

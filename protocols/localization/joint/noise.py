@@ -8,7 +8,7 @@ from protocols.localization.joint.likelihood import Array, log_likelihood
 
 # For shadowing, edge, softness, blend, and the three shares measured. The likelihood's steepness
 # sets the chain's step, so neither σ nor the edge may sharpen without end.
-LOWEST = np.array([0.05, -200, 0.5, 0, 0.01, 0.01, 0.01])
+LOWEST = np.array([0.2, -200, 0.5, 0, 0.01, 0.01, 0.01])
 HIGHEST = np.array([30, 20, 30, 1, 0.999, 0.999, 0.999])
 FIRST_STEPS = np.array([0.1, 1, 0.2, 0.1, 0.3, 0.3, 0.3])
 

@@ -54,9 +54,10 @@ def _error_ratio(chain: Chain, effort: float) -> float:
     evidence = chain.evidence
     anchors = chain.random.permutation(np.flatnonzero(evidence.anchors & (evidence.degrees >= 3)))
     folds = min(FOLDS, int(effort)) if len(anchors) > 3 else 0
+    stride = 2 if folds == 1 and len(anchors) >= 12 else FOLDS
     ratios = list(UNCHECKED_RATIOS)
     for fold in range(folds):
-        hidden, rounds = anchors[fold::FOLDS], round(CHECK_ROUNDS * effort / folds)
+        hidden, rounds = anchors[fold::stride], round(CHECK_ROUNDS * effort / folds)
         found = chain.without(hidden).run(rounds)[rounds // 4 :, hidden]
         squared_error = np.square(found.mean(axis=0) - chain.xy[hidden]).sum(axis=1)
         ratios.extend(squared_error / found.var(axis=0).sum(axis=1))

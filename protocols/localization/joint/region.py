@@ -1,7 +1,8 @@
 """Kernels for `joint`'s prior of where nodes are: uniform in a box, or mounted along a frame.
 
 The frame is the anchors' bounding box. The box's walls move; the prior of each is its gap to the
-frame, to the power −`grip`. `mounted` is how much denser than elsewhere nodes are on the frame.
+frame, to the power −`grip`. With a grip of 0 they stand still. `mounted` is how much denser
+than elsewhere nodes are on the frame, and `band` how far from it they stray.
 """
 
 import math

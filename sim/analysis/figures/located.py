@@ -20,7 +20,7 @@ def located_map(nodes: pl.DataFrame, true_xy: NDArray[np.float64], title: str) -
     placed = ~np.isnan(xy[:, 0])
     width_m, height_m = np.ptp(xy[placed], axis=0) + 1 if placed.any() else (1, 1)
     shape = min(max(height_m / width_m, 0.4), 1.1)
-    figure = Figure(figsize=(style.PAGE_INCHES, style.PAGE_INCHES * shape + 0.6))
+    figure = style.StyledFigure(figsize=(style.PAGE_INCHES, style.PAGE_INCHES * shape + 0.6))
     axes = figure.subplots()
     size = min(5, 50 / math.sqrt(len(nodes)))
     found = placed & (status != "anchor")

@@ -1,0 +1,13 @@
+"""`make bench`: the speed benchmarks, one after another. Keep the machine quiet meanwhile."""
+
+import subprocess
+import sys
+
+SPEED = ("features", "scale", "peers", "optimizers", "recurrent", "inspecting", "sweeps")
+
+failed = []
+for name in sys.argv[1:] or SPEED:
+    print(f"\n## {name}", flush=True)
+    if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"]).returncode:
+        failed.append(name)
+sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)

@@ -1,0 +1,66 @@
+"""Whether cost grows no faster than the work: ten times the nodes, and ten times the duration."""
+
+import json
+import math
+import tempfile
+from pathlib import Path
+
+from benchmarks.timing import measure, table
+
+
+def command_run(scenario, **parameters):
+    """The cost of `motefield run` in a process of its own, its CPU time by stage, and its frames."""
+    with tempfile.TemporaryDirectory() as out:
+        options = [f"--set={name}={value}" for name, value in parameters.items()]
+        cost = measure("-m", "motefield", "run", scenario, "--out", out, *options)
+        manifest, summary = (
+            json.loads(Path(out, f"{name}.json").read_bytes()) for name in ("manifest", "summary")
+        )
+    return cost, manifest["cpu_s"], summary["frames_sent"]
+
+
+def field_sizes():
+    row = table("`broadcast` nodes", "Set-up (CPU s)", "A frame (µs)", "Memory (MB)")
+    for nodes, duration_s in (1000, 100), (10_000, 20), (100_000, 10):
+        cost, cpu_s, frames = command_run("broadcast", nodes=nodes, duration_s=duration_s)
+        frame_us = 1e6 * cpu_s["simulation"] / frames
+        row(f"{nodes:,}", f"{cpu_s['setup']:.1f}", f"{frame_us:.1f}", f"{cost.peak_mb:.0f}")
+
+
+def ten_times():
+    row = table("Scenario", "Ten times the", "Wall (s)", "Ratio", "Memory (MB)", "Ratio")
+    wider = math.sqrt(10)
+    for scenario, usual, changes in [
+        ("localization", {}, {"nodes": {"nodes": 3000, "anchors": 300, "side_m": 300 * wider}}),
+        (
+            "wildlife",
+            {},
+            {
+                "nodes": {"nodes": 10_000, "anchors": 1000, "side_m": 10_000 * wider},
+                "duration": {"duration_s": 1_800_000},
+            },
+        ),
+        ("broadcast", {"duration_s": 1000}, {"duration": {"duration_s": 10_000}}),
+        ("star", {"duration_s": 2000}, {"duration": {"duration_s": 20_000}}),
+    ]:
+        small, *_ = command_run(scenario, **usual)
+        for what, parameters in changes.items():
+            large, *_ = command_run(scenario, **parameters)
+            row(
+                f"`{scenario}`",
+                what,
+                f"{small.wall_s:.1f} → {large.wall_s:.1f}",
+                f"{large.wall_s / small.wall_s:.1f}",
+                f"{small.peak_mb:.0f} → {large.peak_mb:.0f}",
+                f"{large.peak_mb / small.peak_mb:.2f}",
+            )
+
+
+def main():
+    command_run("wildlife", duration_s=3600)  # compiles the kernels
+    field_sizes()
+    ten_times()
+
+
+if __name__ == "__main__":
+    main()

@@ -49,8 +49,9 @@ class Fingerprint:
             self.files.update([absolute(Path(value))] if Path(value).is_file() else [])
             yield value.as_posix()
         elif isinstance(value, types.ModuleType):
-            self._can_import(value)
-            yield value.__name__, file_hash(_file_of(value)) if value in self.strays else None
+            is_copied = not self._can_import(value) and value in self.strays
+            file = _file_of(value)
+            yield value.__name__, file_hash(file) if is_copied and file.is_file() else None
         elif isinstance(value, types.CodeType):
             yield value.co_code, value.co_consts, value.co_names, value.co_varnames
         elif isinstance(value, type | types.FunctionType):
@@ -82,7 +83,9 @@ class Fingerprint:
     def _can_import(self, module: types.ModuleType) -> bool:
         if module.__name__ == "__main__":
             return False
-        if not is_users(_file_of(module)):
+        # One made in memory, as tools that execute documents do, has neither a spec nor a file.
+        is_made = module.__spec__ is None and "." not in module.__name__
+        if not (is_made or is_users(_file_of(module))):
             return True
         files = module_files(module.__name__)
         if _file_of(module).resolve() not in map(Path.resolve, files):

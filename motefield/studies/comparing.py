@@ -1,11 +1,12 @@
 """`compare` and `plot`: from runs and sweeps to files for a paper."""
 
 import json
+import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sim.analysis.comparison import Comparison, Entry, entries_of_runs
+from sim.analysis.comparison import MOST_OVERLAID, Comparison, Entry, entries_of_runs
 from sim.analysis.curves import Curves
 from sim.analysis.samples import Group, select
 from sim.formats.export import write_csv
@@ -23,6 +24,8 @@ Source = Run | Sweep | str | Path
 COMPARISON = "comparison.json"
 PLOT_FORMATS = (".pdf", ".png", ".svg", ".eps")
 TABLE_MARK = "% Written by motefield plot: means and half their 95% Student-t intervals.\n"
+
+log = logging.getLogger("motefield")
 
 
 def opened(source: Source, *, partial: bool = False) -> Run | Sweep:
@@ -113,6 +116,8 @@ def plot(
 def _groups(sweep: Sweep) -> list[Group]:
     if not sweep.samples:
         raise InputError(f"{sweep.folder} has no finished run.")
+    if not sweep.complete:
+        log.warning(f"{sweep.folder} is incomplete: {sweep.state}.")
     return sweep.groups
 
 
@@ -139,7 +144,8 @@ def _entries(studies: Sequence[Run | Sweep], labels: Sequence[str] | None) -> li
 def _write(comparison: Comparison, out: Path, sources: list[str], force: bool) -> None:
     from sim.analysis.figures.style import save
 
-    figure, mark = comparison.figure, {"product": "motefield comparison", "sources": sources}
+    figure = comparison.figure if len(comparison.groups) <= MOST_OVERLAID else None
+    mark = {"product": "motefield comparison", "sources": sources}
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -152,8 +158,13 @@ def _write(comparison: Comparison, out: Path, sources: list[str], force: bool) -
     write_json(out / COMPARISON, mark)
     for name in ("parameters", "means", "differences", "timelines"):
         write_csv(getattr(comparison, name), out / f"{name}.csv")
-    for suffix in (".png", ".pdf"):
-        save(figure, out / f"timelines{suffix}")
+    for file in (out / "timelines.png", out / "timelines.pdf"):
+        if figure:
+            save(figure, file)
+        else:
+            file.unlink(missing_ok=True)
+    if not figure:
+        log.warning(f"For a figure, choose at most {MOST_OVERLAID} cases with --where NAME=VALUE.")
 
 
 def _claim_plot(file: Path) -> Path:

@@ -211,10 +211,8 @@ class _Sources:
     def of_scenario(self, experiment: Experiment, is_function: bool) -> dict[str, str]:
         if is_function:
             return self._of_object(f"the function {experiment.name}", experiment.function)
-        assert experiment.script
-        if _own_script(experiment):
-            return self.of_files((experiment.script,))
-        return {f"the scenario {experiment.name}": file_hash(experiment.script)}
+        script = _own_script(experiment)
+        return self.of_files((Path(script),) if script else ())
 
     def of_values(self, values: Values) -> dict[str, str]:
         files = input_files(values)

@@ -21,7 +21,8 @@ _listeners: list[set[Path]] = []
 @functools.cache
 def engine_hash() -> str:
     """A hash of the code that decides a run's results."""
-    files = [file for floor in ("sim", "protocols") for file in (ROOT / floor).rglob("*.py")]
+    floors = "sim", "protocols", "scenarios"
+    files = [file for floor in floors for file in (ROOT / floor).rglob("*.py")]
     files += (ROOT / "motefield").glob("*.py")
     texts = [f.read_text(encoding="utf-8") for f in files if f.parent.name != "figures"]
     return hashlib.sha256("".join(sorted(texts)).encode()).hexdigest()

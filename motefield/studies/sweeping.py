@@ -86,10 +86,10 @@ def sweep(
                 writer = SweepWriter(Path(out), planned.manifest, earlier)
                 try:
                     _collect(writer, submit, progress or (lambda share: None))
-                except BaseException:
+                except BaseException as error:
                     with contextlib.suppress(Exception):  # the first failure is the one to report
                         writer.write_tables()
-                    if writer.sweep.samples:
+                    if writer.sweep.samples and not isinstance(error, InputError):
                         log.warning(f"Stopped: {writer.sweep.state}. The same sweep resumes it.")
                     raise
             writer.finish(figures=figures)

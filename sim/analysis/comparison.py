@@ -17,7 +17,8 @@ from sim.trace.run import Run
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_GROUPS = 32
+MOST_GROUPS = 500
+MOST_OVERLAID = 32
 MOST_HEADLINES = 18
 LONGEST_LABEL = 60
 HEADLINE_TIMELINES = (
@@ -50,11 +51,7 @@ class Comparison:
         baseline: Mapping[str, object] | None = None,
         timelines: Sequence[str] | None = None,
     ) -> None:
-        if len(entries) > MOST_GROUPS:
-            raise InputError(
-                f"{len(entries):,} cases are too many to overlay; the limit is {MOST_GROUPS}. "
-                "Choose some with --where NAME=VALUE, or use `motefield plot`."
-            )
+        _check_count(len(entries), MOST_GROUPS, "compare")
         self.groups = dict(zip(_labels(entries), (e.group for e in entries), strict=True))
         self._baselines = _baselines(dict(zip(self.groups, entries, strict=True)), baseline)
         self._wanted = timelines
@@ -118,6 +115,7 @@ class Comparison:
         """The timelines, overlaid."""
         from sim.analysis.figures.bands import timelines_figure
 
+        _check_count(len(self.groups), MOST_OVERLAID, "overlay")
         known = self.timelines["timeline"].unique(maintain_order=True).to_list()
         for name in self._wanted or ():
             if name not in known:
@@ -169,6 +167,14 @@ def _headline(usual: Sequence[str], groups: Sequence[Group], defined: Sequence[s
     """The usual names and those of the scenarios' own metrics, where they are defined."""
     own = [name for group in groups for sample in group.samples for name in sample.own_metrics]
     return [name for name in dict.fromkeys([*usual, *own]) if name in defined][:MOST_HEADLINES]
+
+
+def _check_count(groups: int, limit: int, verb: str) -> None:
+    if groups > limit:
+        raise InputError(
+            f"{groups:,} cases are too many to {verb}; the limit is {limit}. "
+            "Choose some with --where NAME=VALUE, or use `motefield plot`."
+        )
 
 
 def _labels(entries: Sequence[Entry]) -> list[str]:

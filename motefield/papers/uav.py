@@ -65,14 +65,16 @@ def claims(results: Results) -> Iterator[Claim]:
             finding = test(planners, key, METHOD, LEARNING, rival)
             yield Claim("paper", f"q-learning {words} than {rival}", finding)
     for method, key, within, words in (
-        (LEARNING, VALUE, 0.1, "q-learning's value stays within 10%"),
-        ("tsp", DELAY, 0.01, "tsp's delay stays within 1%"),
+        (LEARNING, VALUE, 0.1, "q-learning's value varies by under 10%"),
+        ("tsp", DELAY, 0.01, "tsp's delay varies by under 1%"),
     ):
         finding = steady(select(results["repeats"], {METHOD: method}), key, within)
         yield Claim("paper", f"Repeated over the same animals, {words}", finding)
     for epsilon in EPSILONS[1:]:
         finding = higher(results["exploration"], VALUE, "epsilon", EPSILONS[0], epsilon)
         yield Claim("paper", f"ε = {EPSILONS[0]} collects more value than ε = {epsilon}", finding)
+    finding = higher(planners, "collected_share", METHOD, LEARNING, "greedy")
+    yield Claim("motefield", "q-learning collects more of the events than greedy", finding)
     for method, rival in (LEARNING, EXPLORING), ("predictive", LEARNING), ("predictive", EXPLORING):
         finding = higher(planners, VALUE, METHOD, method, rival)
         yield Claim("motefield", f"{method} collects more value than {rival}", finding)

@@ -39,12 +39,16 @@ def higher(groups: Sequence[Group], key: str, name: str, subject: object, rival:
 
 
 def steady(groups: Sequence[Group], key: str, within: float) -> Finding:
-    """Do runs differ from the mean of their own group by less than this share of it?"""
+    """Do runs differ from the mean of their group by less than this share of it, on average?"""
     cases = []
     for group in groups:
         values = {seed: value for seed, value in group.by_seed(key).items() if value is not None}
-        mean = interval(values.values()).mean
-        cases.append({seed: (abs(v / mean - 1), within) for seed, v in values.items() if mean})
+        mean, _, _, n = interval(values.values())
+        if mean and n > 2:  # two runs lie equally far from their mean, whatever they are
+            widened = np.sqrt(n / (n - 1))  # their own mean lies nearer than the true one
+            cases.append(
+                {seed: (widened * abs(v / mean - 1), within) for seed, v in values.items()}
+            )
     return _finding(f"{key}, relative deviation", cases, sign=-1)
 
 

@@ -61,7 +61,7 @@ def test_each_papers_cases_are_legal_and_its_verdicts_turn_with_the_results(name
     keys = (
         *("localization_error_mean_m", "localization_error_rms_m", "localized_share", "cpu_s"),
         *("centre_guess_rms_m", "localization_energy_j", "delivery_ratio", "voi", "encounters"),
-        "event_delay_mean_s",
+        *("event_delay_mean_s", "collected_share"),
     )
     manifests = {
         title: plan(

@@ -174,3 +174,11 @@ def test_a_newer_or_damaged_folder_is_never_taken_for_whole(swept, tmp_path):
         (copy / "manifest.json").write_text(json.dumps(manifest | change))
         with pytest.raises(InputError, match=words):
             Sweep(copy, partial=True)
+
+
+def test_a_folder_of_format_1_opens():
+    folder = Path(__file__).parent / "format-1"
+    stored, opened = pl.read_csv(folder / "results.csv"), Sweep(folder)
+    columns = "row", "senders", "seed", "trace_digest", "delay_mean_s"
+    assert opened.results.select(columns).equals(stored.select(columns))
+    assert opened.mean_timelines.filter(timeline="alive", t_s=1)["value"].to_list() == [2, 3]

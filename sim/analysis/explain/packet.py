@@ -105,7 +105,7 @@ class _Story:
         what = "ACK" if frame["purpose"] == "ack" else f"attempt {frame['attempt']}"
         facts = [] if frame["_apart_m"] is None else [f"{frame['_apart_m']:.1f} m"]
         if frame["rssi_dbm"] is not None:
-            facts += [f"RSSI {frame['rssi_dbm']:.0f} dBm", f"SINR {frame['sinr_db']:.1f} dB"]
+            facts += [f"RSSI {frame['rssi_dbm']:.0f} dBm", f"SINR {frame['sinr_db']:z.1f} dB"]
         else:
             facts.append("out of reach")
         fate = f"lost{self.words.cause(frame)}" if frame["reason"] else "received"

@@ -85,7 +85,7 @@ def count(number: int, noun: str) -> str:
 
 
 def point(x: float, y: float) -> str:
-    return f"({x:.1f}, {y:.1f})"
+    return f"({x:z.1f}, {y:z.1f})"
 
 
 def capital(text: str) -> str:

@@ -113,7 +113,7 @@ def draw_chart(axes: Axes, run: Run, chart: Chart) -> None:
             label = f"{line.label}: {values[-1]:,.0f}" if chart.totals else line.label
             if line.style == BINS:
                 t_s = t_s - t_s[0] / 2
-            axes.plot(t_s / unit_s, values * scale, line.style, c=line.colour, label=label, ms=2)
+            axes.plot(t_s / unit_s, values * scale, line.style, c=line.colour, label=label, ms=1.4)
             shown.append(values[np.isfinite(values)] * scale)
     axes.set(xlim=(0, span_s / unit_s), xlabel=time_label, ylabel=chart.unit)
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))

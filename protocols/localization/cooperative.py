@@ -38,7 +38,7 @@ SETTLED = 0.1
 ANSWERS = 5
 # Among moving nodes: the rounds in `refresh_s`, the weight that a reading keeps from one to the
 # next, the lives of a reading that news lasts, and the share of a life by which an estimate lags.
-ROUNDS_PER_REFRESH, KEPT, NEWS_LIVES, LAG = 10, 0.6, 2, 0.8
+ROUNDS_PER_REFRESH, KEPT, NEWS_LIVES, LAG = 10, 0.6, 2, 0.75
 
 _ROUGH = Swarm("gwo", population=WOLVES, iterations=ITERATIONS)
 

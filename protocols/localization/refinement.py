@@ -24,8 +24,9 @@ FIRST_TRUST, FIRST_SILENCE_TRUST = 1 / 8, 1 / 2
 # Of a weak link only the frames that fading lifted are heard. Their mean is too high by about this
 # many σ of fading, times the share missed.
 CENSORING = 1.5
-# Links in a band so wide, just clear of fading, show how many frames collide.
-WITNESS_BAND_DB = 5
+# Links in a band so wide, just clear of fading, show how many frames collide. That takes a longer
+# record than moving nodes keep.
+WITNESS_BAND_DB, WITNESS_FRAMES = 5, 4
 # −ln Φ(−t) ≈ ½ × HINGE_WEIGHT × max(t + HINGE_SIGMAS, 0)², to 0.1 for t up to 2.
 HINGE_WEIGHT, HINGE_SIGMAS = 0.6, 1.6
 # The share of neighbours' variance that they have in common, and which no averaging removes.
@@ -40,7 +41,8 @@ def _spared(table: Array, model: Model) -> float:
     heard = sent = 5.0  # a few frames' worth of belief that none collide
     for row in range(len(table)):
         known = table[row]
-        if known[HEARD] and 0 <= known[RSSI_SUM] / known[HEARD] - safe_dbm < WITNESS_BAND_DB:
+        margin_db = known[RSSI_SUM] / known[HEARD] - safe_dbm
+        if known[SENT] > WITNESS_FRAMES and 0 <= margin_db < WITNESS_BAND_DB:
             heard += known[HEARD]
             sent += known[SENT]
     return heard / sent

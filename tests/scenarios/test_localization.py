@@ -130,7 +130,7 @@ def test_a_restarted_node_finds_its_position_again(run, localizer):
 
 
 @pytest.mark.parametrize(
-    ("localizer", "limit_m"), [("cooperative", 9), ("ml", 25), ("dv-hop-pso", 40)]
+    ("localizer", "limit_m"), [("cooperative", 8), ("ml", 25), ("dv-hop-pso", 40)]
 )
 def test_moving_nodes_are_tracked(run, localizer, limit_m):
     done = run("localization", **SMALL, localizer=localizer, moving_share=1, duration_s=200)

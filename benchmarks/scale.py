@@ -9,7 +9,7 @@ from benchmarks.timing import measure, table
 
 
 def command_run(scenario, **parameters):
-    """The cost of `motefield run` in a process of its own, its CPU time by stage, and its frames."""
+    """The cost of a `motefield run` command, its CPU time by stage, and its frames."""
     with tempfile.TemporaryDirectory() as out:
         options = [f"--set={name}={value}" for name, value in parameters.items()]
         cost = measure("-m", "motefield", "run", scenario, "--out", out, *options)

@@ -25,43 +25,32 @@ def losses(run: Run) -> pl.DataFrame:
 
 
 def packet_measures(run: Run) -> Measures:
-    arrivals = (
-        counted(run, "delivered")
-        .select(
-            step_of(run), "born_us", "hops", "bytes", delay_us=pl.col("t_us") - pl.col("born_us")
-        )
-        .collect(engine="streaming")
-        .with_columns(packets=1)
+    arrivals = counted(run, "delivered").with_columns(delay_us=pl.col("t_us") - pl.col("born_us"))
+    sums = _totals(arrivals, step_of(run), "hops", "bytes", "delay_us")
+    delivered, hops, size_bytes, delay_us = (
+        per_step(sums, column) for column in ("packets", "hops", "bytes", "delay_us")
     )
     generated, dropped = (
-        per_step(
-            counted(run, kind).group_by(step_of(run)).agg(packets=pl.len()).collect(), "packets"
-        )
+        per_step(_totals(counted(run, kind), step_of(run)), "packets")
         for kind in ("generated", "dropped")
     )
-    delivered = per_step(arrivals, "packets")
+    by_birth = per_step(_totals(arrivals, step_of(run, "born_us")), "packets")
     pending = (generated - delivered - dropped).cumsum()
-    delays_s = arrivals["delay_us"].to_numpy() / US_PER_S
-    median_s, p95_s = np.percentile(delays_s, [50, 95]) if len(arrivals) else (None, None)
-    counted_s = run.duration_s - run.world["warmup_s"]
-    t_s = grid_s(run.duration_s)
-
-    def binned(by_step: np.ndarray) -> np.ndarray:
-        return by_step[1:].reshape(GENERATION_BINS, -1).sum(axis=1)  # type: ignore[no-any-return]
-
-    by_birth = per_step(arrivals.with_columns(step_of(run, "born_us")), "packets")
+    median_s, p95_s = _percentiles_s(_totals(arrivals, pl.col("delay_us")), (0.5, 0.95))
+    counted_s = max(run.duration_s - run.world["warmup_s"], 0)
+    t_s, count = grid_s(run.duration_s), int(delivered.sum())
     return {
         "packets_generated": int(generated.sum()),
-        "packets_delivered": len(arrivals),
+        "packets_delivered": count,
         "packets_dropped": int(dropped.sum()),
         "packets_pending": int(pending[-1]),
-        "delivery_ratio": float(ratio(len(arrivals), generated.sum())),
-        "delay_mean_s": float(ratio(delays_s.sum(), len(arrivals))),
+        "delivery_ratio": float(ratio(count, generated.sum())),
+        "delay_mean_s": float(ratio(delay_us.sum() / US_PER_S, count)),
         "delay_median_s": median_s,
         "delay_p95_s": p95_s,
-        "throughput_bit_s": float(ratio(8 * int(arrivals["bytes"].sum()), max(counted_s, 0))),
-        "hops_mean": float(ratio(int(arrivals["hops"].sum()), len(arrivals))),
-        "energy_per_delivered_j": float(ratio(_energy_since_warmup_j(run), len(arrivals))),
+        "throughput_bit_s": float(ratio(8 * size_bytes.sum(), counted_s)),
+        "hops_mean": float(ratio(hops.sum(), count)),
+        "energy_per_delivered_j": float(ratio(_energy_since_warmup_j(run), count)),
         "generated": Timeline(t_s, generated.cumsum()),
         "delivered": Timeline(t_s, delivered.cumsum()),
         "dropped": Timeline(t_s, dropped.cumsum()),
@@ -69,12 +58,29 @@ def packet_measures(run: Run) -> Measures:
         "delivery_so_far": Timeline(t_s, ratio(delivered.cumsum(), generated.cumsum())),
         "delivery_by_generation": Timeline(
             np.linspace(0, run.duration_s, GENERATION_BINS + 1)[1:],
-            ratio(binned(by_birth), binned(generated)),
+            ratio(*(by[1:].reshape(GENERATION_BINS, -1).sum(1) for by in (by_birth, generated))),
         ),
-        "delay_so_far_s": Timeline(
-            t_s, ratio(per_step(arrivals, "delay_us").cumsum() / US_PER_S, delivered.cumsum())
-        ),
+        "delay_so_far_s": Timeline(t_s, ratio(delay_us.cumsum() / US_PER_S, delivered.cumsum())),
     }
+
+
+def _totals(events: pl.LazyFrame, by: pl.Expr, *columns: str) -> pl.DataFrame:
+    """Counts and sums, streamed: memory holds the groups, and not the packets."""
+    sums = (pl.col(column).sum() for column in columns)
+    return events.group_by(by).agg(*sums, packets=pl.len()).collect(engine="streaming")
+
+
+def _percentiles_s(counts: pl.DataFrame, shares: tuple[float, ...]) -> list[float | None]:
+    """Interpolated between ranks, as numpy does, from the number of packets at each delay."""
+    if counts.is_empty():
+        return [None] * len(shares)
+    delays_us, packets = counts.sort("delay_us").to_numpy().T
+    ranks = np.array(shares) * (packets.sum() - 1)
+    below, above = (
+        delays_us[np.searchsorted(packets.cumsum(), whole, side="right")]
+        for whole in (np.floor(ranks), np.ceil(ranks))
+    )
+    return list((below + ranks % 1 * (above - below)) / US_PER_S)
 
 
 def _energy_since_warmup_j(run: Run) -> float:

@@ -144,7 +144,7 @@ def _links(pairs: Pairs, snr_db: Floats, delivery: Floats | float) -> tuple[Pair
     links: Records = np.empty(len(pairs), LINK)
     links["receiver"] = pairs[:, 1]
     links["snr_db"] = snr_db
-    links["snr"] = np.nan_to_num(10 ** (snr_db / 10), nan=MOVING)
+    links["snr"] = np.nan_to_num(10 ** (snr_db.clip(-300, 300) / 10), nan=MOVING)
     links["fade"] = np.nan
     links["delivery"] = delivery
     # Each sender's links by strength, which makes the kernels' branches predictable.

@@ -7,7 +7,6 @@ The measured sets are looked for under $MOTEFIELD_DATA/rssi.
 
 import logging
 import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -17,6 +16,7 @@ import polars as pl
 from scipy.spatial import KDTree
 
 import motefield
+from benchmarks.timing import measure, table
 
 DATA = Path(os.environ.get("MOTEFIELD_DATA", Path(__file__).parents[2] / "shared/data")) / "rssi"
 SETS = ("patwari44", "span_office32", "iotlab_grenoble", "ble_tetam")
@@ -64,8 +64,8 @@ def synthetic(
     rssi -= 15 * (random.random(len(tx)) < blocked_share)
     heard = (disc | (rssi > EDGE_DBM)) & (random.random(len(tx)) >= lost_share)
     ids, files = np.arange(nodes), (folder / "nodes.csv", folder / "rssi.csv")
-    table = {"id": ids, "x": xy[:, 0], "y": xy[:, 1], "anchor": ids < anchors}
-    pl.DataFrame(table).write_csv(files[0])
+    columns = {"id": ids, "x": xy[:, 0], "y": xy[:, 1], "anchor": ids < anchors}
+    pl.DataFrame(columns).write_csv(files[0])
     links = pl.DataFrame({"tx": tx, "rx": rx, "rssi_dbm": rssi.clip(max=-1)}).filter(heard)
     pl.concat([links, links.with_columns(tx="rx", rx="tx")]).write_csv(files[1])
     return files
@@ -90,18 +90,16 @@ def measured_set(name: str, nodes: Path | None = None, **options: object) -> mot
 
 def figures(results: list[motefield.Located]) -> tuple[str, str, str]:
     """RMS error as mean and range, the share localized, and the coverage of the 95% circles."""
-    table = pl.DataFrame([result.summary for result in results])
-    rms = table["localization_error_rms_m"]
-    shares = (f"{table[key].mean():.0%}" for key in ("localized_share", "localization_coverage"))
+    summaries = pl.DataFrame([result.summary for result in results])
+    rms = summaries["localization_error_rms_m"]
+    shares = (
+        f"{summaries[key].mean():.0%}" for key in ("localized_share", "localization_coverage")
+    )
     return f"{rms.mean():.2f} ({rms.min():.2f} to {rms.max():.2f})", *shares
 
 
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
 def measured(folder: Path) -> None:
-    row("Set", "Anchors", "RMS error, m", "Localized", "Coverage")
+    row = table("Set", "Anchors", "RMS error, m", "Localized", "Coverage")
     for name in SETS:
         row(name, "its own", *figures([measured_set(name, seed=seed) for seed in SEEDS]))
         if name != "ble_tetam":  # its non-anchors do not hear each other
@@ -111,44 +109,35 @@ def measured(folder: Path) -> None:
 
 
 def methods(folder: Path) -> None:
-    row("Method", *SETS)
+    row = table("Method", *SETS)
     for method in ("joint", "cooperative", "ml", "gwo", "dv-hop"):
         summaries = [measured_set(name, method=method).summary for name in SETS]
         cell = "{localization_error_rms_m:.2f} ({localized_share:.0%})"
         row(method, *(cell.format(**summary) for summary in summaries))
 
 
-def synthetic_fields(folder: Path) -> None:
-    row("Field", "RMS error, m", "Localized", "Coverage")
+def fields(folder: Path) -> None:
+    row = table("Field", "RMS error, m", "Localized", "Coverage")
     for label, settings in SYNTHETIC.items():
         row(label, *figures([motefield.locate(*synthetic(folder, n, **settings)) for n in SEEDS]))
 
 
 def speed(folder: Path) -> None:
-    """The whole command in a new process, imports and map included. It needs POSIX."""
-    row("Input", "CPU time, s", "Peak memory, MB", "RMS error, m")
+    """The whole command in a new process, imports and map included."""
+    row = table("Input", "CPU time, s", "Peak memory, MB")
     for nodes in (0, 500, 5000):
         files = DATA / SETS[2] / "nodes.csv", DATA / SETS[2] / "rssi.csv"
         if nodes:
             side_m = 300 * (nodes / 300) ** 0.5
             files = synthetic(folder, 1, nodes=nodes, anchors=nodes // 10, side_m=side_m)
-        command = [sys.executable, "-m", "motefield", "locate", *files, "--out", folder / "out.csv"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-            summary = dict(line.split() for line in process.stdout)
-            usage = os.wait4(process.pid, 0)[2]
-        cost = f"{usage.ru_utime + usage.ru_stime:.1f}", usage.ru_maxrss // 1024
-        row(f"{nodes:,} nodes" if nodes else SETS[2], *cost, summary["localization_error_rms_m"])
+        cost = measure("-m", "motefield", "locate", *files, "--out", folder / "out.csv")
+        row(f"{nodes:,} nodes" if nodes else SETS[2], f"{cost.cpu_s:.1f}", f"{cost.peak_mb:.0f}")
 
 
 if __name__ == "__main__":
     logging.getLogger("motefield").setLevel(logging.ERROR)
-    tables = {
-        "measured": measured,
-        "methods": methods,
-        "synthetic": synthetic_fields,
-        "speed": speed,
-    }
+    # Speed comes first, since a child's peak memory counts its parent's.
+    topics = {"speed": speed, "measured": measured, "methods": methods, "synthetic": fields}
     with tempfile.TemporaryDirectory() as scratch:
-        for table in sys.argv[1:] or tables:
-            tables[table](Path(scratch))
-            print()
+        for topic in sys.argv[1:] or topics:
+            topics[topic](Path(scratch))

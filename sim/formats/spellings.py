@@ -2,6 +2,8 @@
 
 import polars as pl
 
+UNITS = r"(?i)^[\[(]?(m|dbm|s|%|°|deg|degrees|utc|-)[\])]?$"
+
 _MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"]
 _TRUE = "1 true t yes y x on anchor wahr ja vrai oui verdadero verdadeiro vero waar si sí sim ✓"
 _FALSE = "0 false f no n off falsch nein faux non falso onwaar nee não"
@@ -25,6 +27,11 @@ def plain(cells: pl.Series) -> pl.Series:
     cells = cells.str.normalize("NFKC").str.to_lowercase()
     cells = cells.str.replace_many(["\u2212", "\u2013", " %"], ["-", "-", "%"])
     return cells.set(cells.is_in(_MISSING).fill_null(value=False), None)
+
+
+def bare(cells: pl.Series, unit: str) -> pl.Series:
+    """`plain` cells without the unit that their column has anyway."""
+    return cells.str.strip_suffix({"degrees": "°"}.get(unit, unit.lower())).str.strip_chars_end()
 
 
 def truth(cells: pl.Series) -> pl.Series:

@@ -91,7 +91,7 @@ class Table:
         cells = self.column(name)
         values = cells.cast(pl.Float64, strict=False)
         if values.null_count() > cells.null_count() or self.separator != ",":
-            cells = self._with_points(name, spellings.plain(cells))
+            cells = self._with_points(name, spellings.bare(spellings.plain(cells), unit))
             values = cells.cast(pl.Float64, strict=False)
             if (low, high) == (0, 1):
                 shares = cells.str.strip_suffix("%").cast(pl.Float64, strict=False) / 100
@@ -224,12 +224,18 @@ def _parse(file: Path, text: str, header: _Header) -> pl.DataFrame:
 
 
 def _without_furniture(table: Table, names: Sequence[str]) -> Table:
-    """Drops what people put among and below their rows: comments, the header again, totals."""
+    """Drops what people put among their rows: units, comments, the header again, totals."""
     first, others = pl.nth(0), pl.exclude("0")
     comment = first.str.contains("^(#|//|```)") & pl.all_horizontal(others.is_null())
     again = pl.all_horizontal(pl.nth(i).eq_missing(name or None) for i, name in enumerate(names))
+    unit = pl.all().str.contains(spellings.UNITS)
+    units = pl.any_horizontal(unit) & pl.all_horizontal(unit.fill_null(value=True))
     total = first.last().str.contains(r"(?i)^(grand )?(totals?|sum|mean|average):?$") & (
         pl.int_range(pl.len()) == pl.len() - 1
+    )
+    table = table.without(
+        table.cells.head(1).select(units).to_series().extend_constant(False, len(table.rows) - 1),
+        "of units",
     )
     for rule, why in (
         (comment, "of comment"),

@@ -56,9 +56,10 @@ def read_tracks(file: str | Path) -> Tracks:
     x, y = places.coordinates(table, axes)
     if axes == places.METRES:
         places.refuse_degrees(table, x, y, least_span_m=3)
-    fixes = pl.DataFrame(
-        {"animal": table.labels("animal"), "time": read_times(table, "time"), "x": x, "y": y}
-    )
+    animals = table.labels("animal")
+    respelt = animals.is_first_distinct() & ~animals.str.to_lowercase().is_first_distinct()
+    table.refuse(respelt, "animal", "differs from an earlier name in letter case only")
+    fixes = pl.DataFrame({"animal": animals, "time": read_times(table, "time"), "x": x, "y": y})
     table = dataclasses.replace(table, cells=fixes)
     null_island = (pl.col("x") == 0) & (pl.col("y") == 0) & (axes == places.DEGREES)
     for unwanted, why in (

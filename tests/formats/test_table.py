@@ -34,6 +34,8 @@ SAVED = {
     "words": CLEAN.replace(",1\n", ",WAHR\n", 1).replace(",0\n", ",No\n").encode(),
     "typography": CLEAN.replace("-", "\u2212").replace(",3,", ",\uff13\u00a0,").encode(),
     "two logs joined": CLEAN.replace("Zoë", "id,x,on\n# second day\nZoë").encode(),
+    "a row of units": CLEAN.replace("on\n", "on\n,[m],\n").encode(),
+    "units in cells": CLEAN.replace("1.5", "1.5 m").encode(),
     "totals": f"{CLEAN}Total,-15.75,2\n".encode(),
 }
 
@@ -49,7 +51,7 @@ def read(tmp_path):
 
 def values(table):
     return list(
-        zip(table.labels("id"), table.numbers("x", -1e7, 1e7), table.flags("on"), strict=True)
+        zip(table.labels("id"), table.numbers("x", -1e7, 1e7, "m"), table.flags("on"), strict=True)
     )
 
 

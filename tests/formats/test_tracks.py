@@ -83,6 +83,7 @@ def test_other_rows_settle_day_and_month_and_a_date_may_stand_apart(read):
         ("id,time,x,y\na,2024-02-03 10:00:00 CET,0,0", "row 2: time .* is not a date"),
         ("id,time,lon,lat\na,0,10,95", "row 2: lat '95' is impossible"),
         ("id,time,x,y\na,0,31.1,-24.1\na,60,31.2,-24.1", "looks like degrees"),
+        ("id,time,x,y\nAda,0,0,0\nada,9,9,9", "row 3: id 'ada' differs .* letter case"),
         ("id,time,lon\na,0,10", "no column latitude"),
         ("id,time,lon,lat\na,0,,", "only rows without a position"),
     ],

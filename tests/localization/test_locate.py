@@ -74,6 +74,11 @@ def test_a_multi_hop_field_comes_near_the_bound_with_honest_sigmas(tmp_path):
     assert 0.85 < summary["localization_coverage"] < 1
 
 
+def test_links_lost_at_random_are_not_taken_for_distance(tmp_path):
+    files = synthetic(tmp_path, 101, lost_share=0.5)
+    assert motefield.locate(*files).summary["localization_error_rms_m"] < 20
+
+
 def test_nodes_far_outside_the_anchors_are_found_there(tmp_path):
     files = synthetic(tmp_path, 1, **ROOM, anchor_share=1 / 3, shadowing_db=2)
     assert motefield.locate(*files).summary["localization_error_rms_m"] < 2

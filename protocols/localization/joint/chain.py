@@ -26,8 +26,6 @@ from protocols.localization.joint.outline import OUTWARD, bounds, spills_over, w
 from protocols.localization.joint.region import REGION, resample_mounted
 from protocols.localization.ranging import Floats
 
-# Real links never err independently. Counting each for less costs little where they do.
-LINK_WEIGHT = 0.85
 # Each kind of effect, and its size relative to the shadowing until the data say otherwise.
 EFFECTS = ([GAIN], [COS, SIN], [COS2, SIN2], [COMPARTMENT])
 USUAL_EFFECTS = np.array([0.6, 0.3, 0.3, 1.0])
@@ -41,7 +39,7 @@ UNFOLDING_ROUNDS = 8  # with the walls far out, lest they fold the layout
 GRIP_PER_VOTE = 2
 BAND = 0.03  # how far from the frame mounted nodes are, as a share of its size
 
-_TRIAL_WEIGHTS = (0.3, 0.5, 1, 1, 2, 4, 10, 30, 30)
+_TRIAL_WEIGHTS = (0.7, 0.7, 1, 1, 2, 4, 10, 30, 30)
 
 
 class Chain:
@@ -68,6 +66,10 @@ class Chain:
         self.oddness = np.ones((len(layout), 1))
         self.rounds = 0
         self._list_pairs()
+        # The nearest pairs would all be heard, had they all been tried.
+        lengths = np.linalg.norm(layout[self.pairs["i"]] - layout[self.pairs["j"]], axis=1)
+        nearest = self.pairs[np.argsort(lengths)[: len(evidence.ends) // 4 + 1]]
+        self.channels["measured"] = np.clip(np.mean(nearest["kind"] != SILENT), 0.1, 0.9)
 
     @property
     def xy(self) -> Floats:
@@ -93,7 +95,7 @@ class Chain:
                 self._list_pairs()
             for columns, size_db in zip(EFFECTS, self.effects_db, strict=True):
                 self.spread[:-1, columns] = size_db * self.oddness
-            self._move(LINK_WEIGHT, memory)
+            self._move(self.evidence.weight, memory)
             if len(self.xy) > NODES_PER_ANCHOR_TO_RESCALE * self.evidence.anchors.sum():
                 self._rescale()
             weakest_dbm, means_dbm = self.evidence.rssi_dbm.min(), self._means(self.sample)
@@ -149,7 +151,7 @@ class Chain:
             self.state[-1, 0] -= step * self.state[-1, 1]
             self.channels["level"] = self.state[-1, 0]
             offered = log_likelihood(self.channels, tied, self._means(tied))
-            if -self.random.exponential() < LINK_WEIGHT * (offered - current):
+            if -self.random.exponential() < self.evidence.weight * (offered - current):
                 current = offered
                 self.regions["box"] = pivot + (self.regions["box"] - pivot) * factor
             else:

@@ -16,6 +16,7 @@ Indices = NDArray[np.int64]
 # A node's silent pairs are sought among so many times as many nodes as it hears on average.
 SILENT_REACH = 5
 LEAST_PILE = 10
+INDEPENDENT_LINKS = 12
 
 
 def floor_of(rssi_dbm: Floats) -> float:
@@ -43,6 +44,12 @@ class Evidence:
     @cached_property
     def degrees(self) -> Indices:
         return np.bincount(self.ends.ravel(), minlength=len(self.anchors))
+
+    @cached_property
+    def weight(self) -> float:
+        """What a link counts for. The more links a node has, the more of them share obstacles."""
+        degree = np.median(self.degrees[~self.anchors])
+        return float(np.clip(np.sqrt(INDEPENDENT_LINKS / degree), 0.45, 0.9))
 
     @cached_property
     def floor_dbm(self) -> float:

@@ -68,7 +68,7 @@ def _posterior(
     calibration: tuple[Floats, Floats] | None,
     seed: int,
 ) -> Posterior:
-    """Works in a frame that starts at an anchor, is square to the field, and in units of a typical link."""
+    """Works from the first anchor, square to the field, and in units of a typical link."""
     count, anchors = len(anchors_xy), ~np.isnan(anchors_xy[:, 0])
     codes, link = np.unique(np.sort(pairs) @ [count, 1], return_inverse=True)
     ends = np.column_stack(np.divmod(codes, count))

@@ -4,8 +4,8 @@ The mean strength between nodes i and j, at distance d and bearing θ, is
 
     level + slope · ln d + storey · |z_i − z_j| + g_i + g_j + a_i(θ) + a_j(θ + π) − |c_i − c_j|
 
-z is a node's height; g is its gain; a is its antenna pattern, as two harmonics; c is its compartment, so that
-nodes behind one wall or ceiling lose power to all others but not among themselves.
+z is a node's height; g is its gain; a is its antenna pattern, as two harmonics; c is its
+compartment, so that nodes behind one wall lose power to all others but not among themselves.
 
 A reading is that mean plus Student-t shadowing. Whether a pair is heard follows a selection
 model (Heckman 1979): it must be measured at all, and a blend of its reading and its mean must

@@ -15,8 +15,8 @@ WARM_ROUNDS, ROUNDS, CHECK_ROUNDS = 10, 32, 16
 FOLDS = 4
 # Starts whose log-likelihoods differ by less are equally good, and may be mirror images.
 TIE = 4.0
-# Squared errors over variances: the ratio when the model is right, and the most that one counts.
-LEAST_RATIO, MOST_RATIO = 0.75, 60.0
+# Squared errors over variances: the most that one anchor counts, and what is assumed beforehand.
+MOST_RATIO = 60.0
 UNCHECKED_RATIOS = (1.5, 1.5)
 
 _NONE = np.zeros(0, np.int64)
@@ -61,4 +61,5 @@ def _error_ratio(chain: Chain, effort: float) -> float:
         found = chain.without(hidden).run(rounds)[rounds // 4 :, hidden]
         squared_error = np.square(found.mean(axis=0) - chain.xy[hidden]).sum(axis=1)
         ratios.extend(squared_error / found.var(axis=0).sum(axis=1))
-    return max(float(np.minimum(ratios, MOST_RATIO).mean()), LEAST_RATIO)
+    # Were the model right, the ratio would equal the links' weight.
+    return max(float(np.minimum(ratios, MOST_RATIO).mean()), evidence.weight)

@@ -66,9 +66,7 @@ def staffed(nodes_file: str | Path, router_share: float = 1 / 3) -> Surveyed:
             raise unknown(f"role in {field.table.file}", role, ROLES)
     for role in GATEWAY, COORDINATOR:
         if given.count(role) > 1:
-            raise InputError(
-                f"{field.table.file} has several of role {role}; a factory has one."
-            )
+            raise InputError(f"{field.table.file} has several of role {role}; a factory has one.")
     return field.with_roles(dict(enumerate(_roles(field.points[:, :2], given, router_share))))
 
 

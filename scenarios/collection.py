@@ -1,6 +1,42 @@
 """Plain sensors send to sinks: a base for your own studies."""
 
-from motefield import Anchors, BatteryJ, Beacons, Choice, Count, DurationS, Exponent, FadingDb, Geographic, InputError, LocalizerChoice, LogDistance, MACS, Mac, MacChoice, Nodes, NodesFile, NonNegative, PositiveCount, Protocol, ROUTERS, RangeM, Rate, Router, RouterChoice, SINK_ROLES, Scenario, ShadowingDb, SideM, TRAFFIC, choose, choose_localizer, field_of, main, traffic_measures
+from motefield import (
+    MACS,
+    ROUTERS,
+    SINK_ROLES,
+    TRAFFIC,
+    Anchors,
+    BatteryJ,
+    Beacons,
+    Choice,
+    Count,
+    DurationS,
+    Exponent,
+    FadingDb,
+    Geographic,
+    InputError,
+    LocalizerChoice,
+    LogDistance,
+    Mac,
+    MacChoice,
+    Nodes,
+    NodesFile,
+    NonNegative,
+    PositiveCount,
+    Protocol,
+    RangeM,
+    Rate,
+    Router,
+    RouterChoice,
+    Scenario,
+    ShadowingDb,
+    SideM,
+    choose,
+    choose_localizer,
+    field_of,
+    main,
+    traffic_measures,
+)
 
 
 def scenario(

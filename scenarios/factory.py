@@ -109,7 +109,9 @@ def scenario(
     stack = [
         Csma(),
         Beacons(),
-        choose_localizer(localizer, channel, refresh_s=range_m / 2 / speed_m_s if moving_share else None),
+        choose_localizer(
+            localizer, channel, refresh_s=range_m / 2 / speed_m_s if moving_share else None
+        ),
         routing,
         *([Admission()] if isinstance(routing, Forwarder) else []),
     ]

@@ -5,7 +5,34 @@ import math
 from collections import Counter
 from pathlib import Path
 
-from motefield import BatteryJ, Beacons, Count, DurationS, FadingDb, InputError, LinkTable, LocalizerChoice, MACS, Mac, MacChoice, NonNegative, PathLoss, PeriodS, Periodic, ROUTERS, Router, RouterChoice, SINK_ROLES, Scenario, Surveyed, choose, choose_localizer, main, read_testbed, traffic_measures
+from motefield import (
+    MACS,
+    ROUTERS,
+    SINK_ROLES,
+    BatteryJ,
+    Beacons,
+    Count,
+    DurationS,
+    FadingDb,
+    InputError,
+    LinkTable,
+    LocalizerChoice,
+    Mac,
+    MacChoice,
+    NonNegative,
+    PathLoss,
+    Periodic,
+    PeriodS,
+    Router,
+    RouterChoice,
+    Scenario,
+    Surveyed,
+    choose,
+    choose_localizer,
+    main,
+    read_testbed,
+    traffic_measures,
+)
 
 OFFICE = PathLoss(rssi_at_1m_dbm=-40, exponent=3, shadowing_db=6)
 

@@ -59,7 +59,7 @@ class Admission(Protocol):
             if self._news in (yield wait | self._news):
                 self._news, paces = self.node.signal(), 1
                 if not self._is_coordinator:
-                    paces = FIRST_WAIT_PACES  # so that the coordinator is known first, and joins spread out
+                    paces = FIRST_WAIT_PACES  # the coordinator goes first, and joins spread out
                     continue
             if self._is_coordinator:
                 mail.open_office()

@@ -157,6 +157,11 @@ class _Network:
             known = self.references(links, self.path_loss.distance_m(self.rssi_dbm[links]))
             if obstacle(known.points) is AMBIGUOUS:
                 beliefs[node] = Swarm("gwo", "decibels").estimate(known, self.key + node)
+                centre = known.points.mean(axis=0)
+                normal = np.linalg.svd(known.points - centre, full_matrices=False)[2][-1]
+                # Half the time the truth is the mirror point, twice as far away as the line.
+                aside_m = (beliefs[node, :2] - centre) @ normal
+                beliefs[node, 2] = math.hypot(beliefs[node, 2], math.sqrt(2) * aside_m)
                 status[node] = "ambiguous"
         return Solution(beliefs[:, :2], beliefs[:, 2], status.tolist())
 

@@ -119,7 +119,7 @@ def test_anchors_on_a_line_leave_a_node_ambiguous(exact, tmp_path, quick, method
     node = by_id(motefield.locate(*files, method, calibration=calibration))["n"]
     assert node["status"] == "ambiguous"
     assert "on a line" in node["reason"]
-    assert node["sigma_m"] > 2 or method != "joint"
+    assert node["sigma_m"] > 2
 
 
 def test_a_node_that_hears_only_a_line_of_anchors_is_ambiguous(exact, tmp_path):

@@ -23,13 +23,13 @@ from sim.world.tracked import TrackedAnimals
 
 Cells = Annotated[CellsPerSide, Field(description="Cells along each side of the field.")]
 HerdSize = Annotated[AnimalCount, Field(description="Synthetic animals, without a tracks_file.")]
-HerdSeed = Annotated[Count | None, Field(description="Keeps their paths the same for every seed.")]
+HerdSeed = Annotated[Count | None, Field(description="Fixes the herd's paths, whatever the seed.")]
 TracksFile = Annotated[Path | None, Field(description="Real animals: Movebank or plain CSV, GPX.")]
 TracksStart = Annotated[
     str | None, Field(description="ISO start of the tracks' window; none for the busiest.")
 ]
 StayPeriodS = Annotated[StayPeriod, Field(description="Time between the events of a stay.")]
-StayTiming = Annotated[StayReports, Field(description="Those events are periodic or random.")]
+StayTiming = Annotated[StayReports, Field(description="The events of a stay: periodic or random.")]
 DecayPerMin = Annotated[NonNegative, Field(description="Rate at which a report loses its value.")]
 PlannerChoice = Annotated[Any, Field(description=f"{', '.join(PLANNERS)}, or file.py:Class.")]
 Epsilon = Annotated[Share, Field(description="Chance that q-learning or greedy steps at random.")]

@@ -11,7 +11,7 @@ from sim.clock import US_PER_S, microseconds
 from sim.node import Handover, Protocol
 from sim.settings import NonNegative, Positive, frozen
 from sim.trace.events.collection import FLIGHT
-from sim.trace.events.world import BATTERY_EMPTY
+from sim.trace.events.world import BATTERY_EMPTY, DIED
 from sim.world.deployment import Layout
 from sim.world.part import Guest, Part
 from sim.world.world import World
@@ -119,6 +119,7 @@ class Airframe:
         self._state = "landed"
         self._changes = self._since_us = 0
         self._power_w = self._used_j = self._used_when_full_j = 0.0
+        world.trace.watch(DIED, self._fall)
 
     @property
     def team(self) -> Sequence[int]:
@@ -176,21 +177,22 @@ class Airframe:
             self._world.motion.move(self._node, *self.position, self.speed_m_s)
 
     def _become(self, state: str, power_w: float) -> None:
-        if not self._world.nodes[self._node].alive:
-            state, power_w = "fallen", 0
         self._used_j, self._since_us = self._flight_j(), self._world.now_us
         self._state, self._power_w = state, power_w
         self._changes += 1
         left_j = self.battery_j if self.capacity_j < math.inf else None
         self._world.trace.write(FLIGHT, self._node, state, float(power_w), self._used_j, left_j)
         if power_w and left_j is not None and left_j / power_w < self._world.scenario.duration_s:
-            self._unless_changed(microseconds(left_j / power_w), self._fall)
+            self._unless_changed(microseconds(left_j / power_w), self._run_dry)
 
     def _unless_changed(self, delay_us: int, action: Callable[[], None]) -> None:
         changes, clock = self._changes, self._world.clock
         clock.call(delay_us, lambda: action() if changes == self._changes else None, clock)
 
-    def _fall(self) -> None:
-        self._halt()
+    def _run_dry(self) -> None:
         self._world.kill(self._node, BATTERY_EMPTY)
-        self._become("fallen", 0)
+
+    def _fall(self, dead: int | None, _: object) -> None:
+        if dead == self._node:
+            self._halt()
+            self._become("fallen", 0)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from motefield import PLANNERS, InputError, Protocol, Rotor, Uav, event_fates, planner_figures
+from motefield import PLANNERS, InputError, Part, Protocol, Rotor, Uav, event_fates, planner_figures
 from scenarios import patrol
 from sim.analysis.collection import uav_paths
 from sim.analysis.paths import animal_paths
@@ -42,7 +42,7 @@ def test_a_uav_with_a_battery_never_runs_dry(run, planner, battery_j):
 
 
 def test_a_battery_that_reaches_nothing_is_refused(run):
-    with pytest.raises(InputError, match="reaches no cell"):
+    with pytest.raises(InputError, Part, match="reaches no cell"):
         run("patrol", uav_battery_j=1000)
 
 
@@ -56,6 +56,21 @@ def test_a_careless_pilot_falls_when_the_battery_is_empty(run):
     assert flown.events("died").select("t_us", "reason").rows() == [(100e6, "battery_empty")]
     assert uav_paths(flown)[16][-1] == pytest.approx((2000, 1000, 0))
     assert flown.summary["flight_energy_j"] == pytest.approx(uav.battery_j)
+
+
+def test_a_failed_uav_stops_at_once_and_flies_on_when_restarted(run):
+    class Fail(Part):
+        def run(self, world):
+            yield world.clock.timeout(1100 * 10**6)
+            world.kill(16)
+            yield world.clock.timeout(3000 * 10**6)
+            world.restart(16)
+
+    scenario = patrol.scenario(planner="tsp", duration_s=9000)
+    flown = run(dataclasses.replace(scenario, parts=[*scenario.parts, Fail()]))
+    down, up, later = where(uav_paths(flown)[16], [1100, 4100, 4200])
+    assert down == pytest.approx(up) and abs(later - up) == pytest.approx(1000)
+    assert flown.summary["flight_energy_j"] == pytest.approx(6000 * Rotor().power_w(10))
 
 
 def where(path, t_s):
@@ -126,11 +141,11 @@ def test_a_plan_holds_the_same_items(placed):
 
 
 def test_a_mission_needs_an_extension_a_uav_and_a_place_on_earth(run, placed):
-    with pytest.raises(InputError, match=r"ends in \.plan"):
+    with pytest.raises(InputError, Part, match=r"ends in \.plan"):
         mission_texts(placed, "route.kml")
-    with pytest.raises(InputError, match="no place on Earth"):
+    with pytest.raises(InputError, Part, match="no place on Earth"):
         mission_texts(run("patrol", duration_s=60), "route.plan")
-    with pytest.raises(InputError, match="no UAV"):
+    with pytest.raises(InputError, Part, match="no UAV"):
         mission_texts(run("patrol", duration_s=60, uavs=0), "route.plan")
 
 

@@ -75,4 +75,4 @@ def claims(results: Results) -> Iterator[Claim]:
         yield Claim("motefield", f"{method} has less error than {rival}, {where}", finding)
 
 
-PAPER = Paper("BP-LS-RSSI localization (Wang et al. 2013)", 20, STUDIES, figures, claims)
+PAPER = Paper("BP-LS-RSSI localization (Wang et al. 2013)", 10, STUDIES, figures, claims)

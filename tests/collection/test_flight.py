@@ -42,7 +42,7 @@ def test_a_uav_with_a_battery_never_runs_dry(run, planner, battery_j):
 
 
 def test_a_battery_that_reaches_nothing_is_refused(run):
-    with pytest.raises(InputError, Part, match="reaches no cell"):
+    with pytest.raises(InputError, match="reaches no cell"):
         run("patrol", uav_battery_j=1000)
 
 
@@ -141,11 +141,11 @@ def test_a_plan_holds_the_same_items(placed):
 
 
 def test_a_mission_needs_an_extension_a_uav_and_a_place_on_earth(run, placed):
-    with pytest.raises(InputError, Part, match=r"ends in \.plan"):
+    with pytest.raises(InputError, match=r"ends in \.plan"):
         mission_texts(placed, "route.kml")
-    with pytest.raises(InputError, Part, match="no place on Earth"):
+    with pytest.raises(InputError, match="no place on Earth"):
         mission_texts(run("patrol", duration_s=60), "route.plan")
-    with pytest.raises(InputError, Part, match="no UAV"):
+    with pytest.raises(InputError, match="no UAV"):
         mission_texts(run("patrol", duration_s=60, uavs=0), "route.plan")
 
 

@@ -20,6 +20,8 @@ LINKS_PER_REPORT = 10
 FIRST_WAIT_PACES = 8
 LONGEST_WAIT_PACES = 1024
 SOLVE_WAIT_PACES = 3
+NEAR_HOPS = 3
+MOST_REMOTE = 4
 
 Solution = tuple[Mapping[int, int], Mapping[int, float]]
 
@@ -117,7 +119,12 @@ class Central(Forwarder):
             self._report_timer = None
         if self._report_timer is None and self.gradient.parent:
             wait_s = self._wait_paces * self.beacons.pace_s * self.random.uniform(0.5, 1.5)
-            self._report_timer = self.node.after(wait_s, self._report)
+            self._report_timer = self.node.after(wait_s * self._remoteness() ** 2, self._report)
+
+    def _remoteness(self) -> float:
+        """Far from the head a report costs more and matters less, so it is slower and rarer."""
+        advert = self.gradient.advert
+        return min(max(advert.hops / NEAR_HOPS, 1), MOST_REMOTE) if advert else 1
 
     def _report(self) -> None:
         self._report_timer = None
@@ -135,10 +142,11 @@ class Central(Forwarder):
         used, reported = self._assigned, self._reported.get(neighbour.id, math.inf)
         if used is None:
             return True
+        margin = 5 * self._remoteness()
         if neighbour is used:
-            return 10 * used.etx >= reported + 5
+            return 10 * used.etx >= reported + margin
         return (
-            10 * neighbour.etx <= reported - 5
+            10 * neighbour.etx <= reported - margin
             and self._is_usable(neighbour)
             and _promise(neighbour) < _promise(used)
         )

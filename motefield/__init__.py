@@ -1,6 +1,7 @@
 """A discrete-event simulator of wireless sensor networks. Every public name is here."""
 
 import importlib
+import pkgutil
 from typing import TYPE_CHECKING
 
 from motefield import floors
@@ -12,14 +13,16 @@ if TYPE_CHECKING:
 else:
     # Loaded on first use, so that `motefield --help` needs no numba.
     def __getattr__(name: str) -> object:
-        if name in ("api", "cli") or (name.startswith("_") and name != "__all__"):
-            raise AttributeError(name)
-        api = importlib.import_module("motefield.api")
-        if name == "__all__":
-            return [name for name in vars(api) if not name.startswith("_")]
-        if not hasattr(api, name):
-            raise AttributeError(f"module 'motefield' has no attribute '{name}'")
-        return getattr(api, name)
+        is_module = any(
+            module.name == name
+            for module in pkgutil.iter_modules(__spec__.submodule_search_locations)
+        )
+        if not is_module and (name == "__all__" or not name.startswith("_")):
+            api = importlib.import_module("motefield.api")
+            if name in ("__all__", *api.__all__):
+                globals()[name] = getattr(api, name)
+                return globals()[name]
+        raise AttributeError(f"module 'motefield' has no attribute '{name}'")
 
     def __dir__() -> list[str]:
-        return dir(importlib.import_module("motefield.api"))
+        return importlib.import_module("motefield.api").__all__

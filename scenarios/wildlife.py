@@ -8,7 +8,6 @@ from motefield import (
     BatteryJ,
     Beacons,
     Cells,
-    Choice,
     CramerRaoBound,
     Csma,
     DecayPerMin,
@@ -33,6 +32,7 @@ from motefield import (
     RangeM,
     RechargeS,
     Router,
+    RouterChoice,
     Scenario,
     ShadowingDb,
     SideM,
@@ -65,7 +65,7 @@ def scenario(
     battery_j: BatteryJ = None,
     duration_s: DurationS = 180_000,
     localizer: LocalizerChoice = "cooperative",
-    router: Choice = "recurrent",
+    router: RouterChoice = "recurrent",
     cells: Cells = 4,
     animals: HerdSize = 5,
     herd_seed: HerdSeed = None,
@@ -87,7 +87,6 @@ def scenario(
     """The whole system, all of it by messages over a sub-GHz radio.
 
     Args:
-        router: recurrent, dijkstra, consensus, hops, geographic, or file.py:Class.
         sensing_m: Every node this near an event reports it.
         altitude_m: A UAV's height above the sensors.
         poll_s: Time between a UAV's polls.

@@ -15,9 +15,16 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "run": running.run,
     "show": inspecting.show,
     "trace": inspecting.trace,
-    **explaining.COMMANDS,
-    **studies.COMMANDS,
-    **locating.COMMANDS,
+    "explain": explaining.explain,
+    "report": explaining.report,
+    "export": explaining.export,
+    "sweep": studies.sweep,
+    "compare": studies.compare,
+    "plot": studies.plot,
+    "rerun": studies.rerun,
+    "reproduce": studies.reproduce,
+    "locate": locating.locate,
+    "new": explaining.new,
 }
 
 

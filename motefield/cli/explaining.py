@@ -1,6 +1,5 @@
 """Commands that explain and export one run, and `new`."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -54,11 +53,3 @@ def new(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder
     from motefield.starter import new
 
     print(*new(folder), sep="\n")
-
-
-COMMANDS: dict[str, Callable[..., None]] = {
-    "explain": explain,
-    "report": report,
-    "export": export,
-    "new": new,
-}

@@ -1,7 +1,6 @@
 """`locate`."""
 
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -47,6 +46,3 @@ def locate(
         print_summary(located.summary, as_json=as_json)
     else:
         write_csv(located.nodes, sys.stdout.buffer)
-
-
-COMMANDS: dict[str, Callable[..., None]] = {"locate": locate}

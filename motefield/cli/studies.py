@@ -244,12 +244,3 @@ def _at_work(label: str) -> Iterator[Callable[[float], None]]:
     except (DigestError, SweepError) as error:
         print(error, file=sys.stderr)
         raise typer.Exit(1) from None
-
-
-COMMANDS: dict[str, Callable[..., None]] = {
-    "sweep": sweep,
-    "compare": compare,
-    "plot": plot,
-    "rerun": rerun,
-    "reproduce": reproduce,
-}

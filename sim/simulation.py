@@ -52,9 +52,11 @@ def simulate(
         files.write_json(folder / files.MANIFEST, manifest)
 
     try:
-        with _naming_the_node(clock), _rare_collections():
+        with _naming_the_node(clock), _rare_collections(), contextlib.ExitStack() as finally_:
             with _timed(manifest, "setup"):
                 world = World(scenario, seed, clock, writer)
+                # The collector cannot see into these arrays, so they would keep the world alive.
+                finally_.callback(world.medium.handlers.clear)
                 manifest["world"] = world.facts
                 world.start()
                 writer.flush()

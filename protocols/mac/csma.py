@@ -74,6 +74,7 @@ class Csma(Mac):
         self._queue: deque[tuple[Frame, Done]] = deque()
         self._busy_assessments = 0
         self._copies = 1
+        self._draw_bits = self.random.getrandbits
         self._ack: Frame | None = None
         self._last_sent: dict[int, int] = {}
         self._last_heard: dict[int, tuple[int, int]] = {}
@@ -103,9 +104,7 @@ class Csma(Mac):
 
     def _back_off(self) -> None:
         node, exponent = self.node, self.min_exponent + self._busy_assessments
-        units = self.random.getrandbits(
-            exponent if exponent < self.max_exponent else self.max_exponent
-        )
+        units = self._draw_bits(exponent if exponent < self.max_exponent else self.max_exponent)
         delay_us = units * self._backoff_us + self._cca_us
         pause_us = self._ready_us - node.now_us
         node.after_us(delay_us + pause_us if pause_us > 0 else delay_us, self._assess)

@@ -3,9 +3,9 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sim.clock import Clock
 from sim.frames import BROADCAST, Frame, Message
@@ -44,8 +44,8 @@ class Medium:
         self.links = links
         sizes = range(1, profile.max_frame_bytes + 1)
         self.airtimes_us = {size: profile.airtime_us(size) for size in sizes}
-        self.handlers: dict[type[Message], list[Callable[[Any, int, int], None]]]
-        self.handlers = defaultdict(lambda: [ignore] * nodes)
+        self.handlers: dict[type[Message], NDArray[np.object_]]
+        self.handlers = defaultdict(lambda: np.full(nodes, ignore, object))
         self.radios: Records = np.zeros(nodes, reception.RADIO)
         for name in ("incoming", "locked", "outgoing"):
             self.radios[name] = NONE
@@ -60,7 +60,7 @@ class Medium:
         self._log = FrameLog(trace, self._air, nodes)
         self._signals: Records = np.zeros(0, reception.SIGNAL)
         self._decoded = decoded = np.zeros((2, nodes), np.int64)
-        self._decoders, self._rssis_dbm = decoded[0].data, decoded[1].data
+        self._decoders, self._rssis_dbm = decoded
         self._grow()
 
     def connect(self, node: int, receiver: Receiver, *, broadcasts: bool, overhear: bool) -> None:
@@ -95,17 +95,19 @@ class Medium:
         )
         if trace.unwritten >= EVENTS_PER_PART:
             trace.flush()
-        decoded = zip(self._decoders[:count], self._rssis_dbm)  # noqa: B905
-        if frame.destination != BROADCAST:
-            for node, rssi_dbm in decoded:
-                self._receivers[node](frame, rssi_dbm)
+        raw = self._taking_broadcasts
+        if frame.destination == BROADCAST and not raw:
+            # One gather fetches all the handlers from memory side by side.
+            handlers = self.handlers[type(message)].take(self._decoders[:count]).tolist()
+            for handler, rssi_dbm in zip(handlers, self._rssis_dbm[:count].tolist()):  # noqa: B905
+                handler(message, sender, rssi_dbm)
             return
-        handlers, raw = self.handlers[type(message)], self._taking_broadcasts
-        for node, rssi_dbm in decoded:
-            if raw and node in raw:
+        for place in range(count):
+            node, rssi_dbm = self._decoders.item(place), self._rssis_dbm.item(place)
+            if frame.destination != BROADCAST or node in raw:
                 self._receivers[node](frame, rssi_dbm)
             else:
-                handlers[node](message, sender, rssi_dbm)
+                self.handlers[type(message)][node](message, sender, rssi_dbm)
 
     def jam(self, node: int, power_dbm: float, *, on: bool) -> float | None:
         """Adds or removes steady interference at a node, and returns the total in dBm."""

@@ -1,3 +1,4 @@
+import gc
 import math
 
 import polars as pl
@@ -13,6 +14,7 @@ from motefield import (
     RandomFailures,
     StopWhenQuiet,
     Uniform,
+    World,
 )
 from sim.trace.events.radio import SENT
 from tests.rigs import NOTED, Note, mesh, noted, rig
@@ -151,3 +153,13 @@ def test_a_run_ends_once_the_air_is_quiet(run):
     quiet = StopWhenQuiet(SENT, 3)
     finished = run(rig(mesh(2), {0: chat}, parts=[quiet], duration_s=100))
     assert finished.end_us == finished.events("sent")["t_us"][9] + 3_000_000
+
+
+def test_a_finished_run_leaves_no_world_in_memory(run):
+    def worlds():
+        gc.collect()
+        return sum(type(value) is World for value in gc.get_objects())
+
+    before = worlds()
+    run("broadcast", nodes=5)
+    assert worlds() <= before

@@ -20,6 +20,7 @@ LINKS_PER_REPORT = 10
 FIRST_WAIT_PACES = 8
 LONGEST_WAIT_PACES = 1024
 SOLVE_WAIT_PACES = 3
+LARGE_GRAPH = 400
 NEAR_HOPS = 3
 MOST_REMOTE = 4
 
@@ -58,6 +59,7 @@ class Central(Forwarder):
         self._claim: Claim | None = None
         self._report_timer: Timer | None = None
         self._solve_timer: Timer | None = None
+        self._solve_due_s = 0.0
         self._forget()
         self.beacons.on_change(self._hear)
         self.mail.on(Report, self._file)
@@ -95,6 +97,7 @@ class Central(Forwarder):
         self._wait_paces = FIRST_WAIT_PACES
         self._graph: nx.DiGraph[int] | None = None
         self._parents: dict[int, int] = {}
+        self._costs: dict[int, float] = {}
 
     # On each node
 
@@ -173,23 +176,40 @@ class Central(Forwarder):
         if member in self._graph:
             self._graph.remove_edges_from(list(self._graph.out_edges(member)))
         self._graph.add_weighted_edges_from((member, *link) for link in report.links.items())
-        self._parents.pop(member, None)  # so that it gets an answer
-        if not (self._solve_timer and self._solve_timer.pending):
-            wait_s = SOLVE_WAIT_PACES * self.beacons.pace_s
-            self._solve_timer = self.node.after(wait_s, self._assign)
+        parent, size = self._parents.get(member), len(self._graph)
+        if size > LARGE_GRAPH and parent in report.links:
+            # Its route still works, so a large graph gathers more such news before it is solved.
+            self._answer(member, parent)
+            self._plan_solve(size)
+        else:
+            self._parents.pop(member, None)  # so that it gets an answer
+            self._plan_solve(SOLVE_WAIT_PACES)
+
+    def _plan_solve(self, paces: int) -> None:
+        due_s = self.node.now + paces * self.beacons.pace_s
+        if self._solve_timer and self._solve_timer.pending:
+            if self._solve_due_s <= due_s:
+                return
+            self._solve_timer.cancel()
+        self._solve_due_s = due_s
+        self._solve_timer = self.node.after(paces * self.beacons.pace_s, self._assign)
+
+    def _answer(self, member: int, parent: int) -> None:
+        self.mail.reply(member, Assignment(parent, round(self._costs[member]) / 10))
 
     def _assign(self) -> None:
         graph = self._graph
         if graph is None or self._claim is None:
             return
         parents, costs = self.solve(graph, self._claim.head)
+        self._costs.update(costs)
         assigned = 0
         for member, parent in sorted(parents.items()):
             old = self._parents.get(member, -1)
             if old in costs and graph[member][old]["weight"] + costs[old] < costs[member] + 0.5:
                 continue  # as good as the new one
             self._parents[member] = parent
-            self.mail.reply(member, Assignment(parent, round(costs[member]) / 10))
+            self._answer(member, parent)
             assigned += 1
         arcs = graph.number_of_edges()
         self.node.record(SOLVED, graph_nodes=len(graph), graph_arcs=arcs, assigned=assigned)

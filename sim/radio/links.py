@@ -89,6 +89,7 @@ class Links:
             luck_db = CLIP_SIGMAS * (channel.shadowing_db + 2 * channel.gain_db)
             audible = distance_m[snr_db + luck_db >= radio.cutoff_db]
             self._reach_m = audible.max(initial=0) * 10 ** (1 / LOSS_STEPS_PER_DECADE)
+            record["reach_m"] = self._reach_m
 
     def _candidates(self, now_us: int) -> Iterator[Pairs]:
         """Batches of (sender, receiver) that may be in reach, in order of sender."""

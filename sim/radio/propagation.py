@@ -36,7 +36,7 @@ CHANNEL = np.dtype(
         (name, "f8")
         for name in (
             *("shadowing_db", "decorrelation_m", "gain_db", "blocked_share", "blocked_loss_db"),
-            *("fading_db", "fading_time_us", "drift_db", "drift_time_us"),
+            *("fading_db", "fading_time_us", "drift_db", "drift_time_us", "reach_m"),
         )
     ]
     + [
@@ -79,6 +79,8 @@ def mean_snr_db(channel: Record, legs: Records, a: int, b: int, now_us: int) -> 
     ax, ay, a_travelled_m = whereabouts(legs[a], now_us)
     bx, by, b_travelled_m = whereabouts(legs[b], now_us)
     squared_m = (ax - bx) ** 2 + (ay - by) ** 2 + (legs[a].z - legs[b].z) ** 2
+    if squared_m > channel.reach_m**2:
+        return -math.inf
     decades = math.log10(max(squared_m / NEAREST_M**2, 1.0)) / 2
     snr_db = interpolate(channel.snr_db, decades * LOSS_STEPS_PER_DECADE)
     pair = (min(a, b) << 32) + max(a, b)

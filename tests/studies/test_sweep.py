@@ -177,7 +177,7 @@ def test_a_newer_or_damaged_folder_is_never_taken_for_whole(swept, tmp_path):
 
 
 def test_a_folder_of_format_1_opens():
-    folder = Path(__file__).parent / "format-1"
+    folder = Path(__file__).parents[1] / "stored" / "sweep-1"
     stored, opened = pl.read_csv(folder / "results.csv"), Sweep(folder)
     columns = "row", "senders", "seed", "trace_digest", "delay_mean_s"
     assert opened.results.select(columns).equals(stored.select(columns))

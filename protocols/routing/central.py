@@ -176,7 +176,7 @@ class Central(Forwarder):
         if member in self._graph:
             self._graph.remove_edges_from(list(self._graph.out_edges(member)))
         self._graph.add_weighted_edges_from((member, *link) for link in report.links.items())
-        parent, size = self._parents.get(member), len(self._graph)
+        parent, size = self._parents.get(member, -1), len(self._graph)
         if size > LARGE_GRAPH and parent in report.links:
             # Its route still works, so a large graph gathers more such news before it is solved.
             self._answer(member, parent)

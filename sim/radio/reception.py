@@ -55,7 +55,7 @@ LOG_ROW = _record(
     f8="rssi_dbm sinr_db",
 )
 AIR = np.dtype(
-    [(name, "i8") for name in ("key", "free", "spare", "logged", "cca_us", "every_receiver")]
+    [(name, "i8") for name in ("key", "free", "spare", "logged", "touched", "cca_us", "every_receiver")]
     + [(name, "f8") for name in ("noise_dbm", "lock", "cca", "cutoff", "bits_per_us", "stale_us")]
     + [("log_bit_success", "f8", CURVE_STEPS + 1)],
     align=True,
@@ -201,6 +201,12 @@ def begin(
         memory = math.exp((source.sent_us - now_us) / channel.fading_time_us)
     source.sent += 1
     source.sent_us = now_us
+    # Reading every receiver first lets the processor fetch them from memory side by side.
+    touched = 0
+    for place in range(starts[sender], starts[sender + 1]):
+        radio = radios[links[place].receiver]
+        touched += radio.incoming + radio.loud_us
+    air.touched = touched
     for place in range(starts[sender], starts[sender + 1]):
         link = links[place]
         snr, snr_db = link.snr, link.snr_db

@@ -101,7 +101,7 @@ class Node:
 
     def wait_us(self, delay_us: int) -> simpy.Event:
         if type(delay_us) is not int:
-            raise TypeError(f"wait_us takes whole microseconds, not {delay_us!r}")
+            raise ValueError(f"wait_us takes whole microseconds, not {delay_us!r}")
         return simpy.Timeout(self._clock, delay_us)
 
     def signal(self) -> simpy.Event:

@@ -36,11 +36,11 @@ def test_a_period_that_is_no_whole_microsecond_does_not_drift(run):
 
 
 @pytest.mark.parametrize("delay", [-1, math.nan, math.inf])
-@pytest.mark.parametrize("method", ["wait", "after", "every", "after_us"])
+@pytest.mark.parametrize("method", ["wait", "after", "every", "wait_us", "after_us"])
 def test_a_bad_delay_is_refused_with_the_node_and_time(run, method, delay):
     def late(node):
         yield node.wait(0.25)
-        getattr(node, method)(*(delay, print)[: 1 if method == "wait" else 2])
+        getattr(node, method)(*(delay, print)[: 1 if method.startswith("wait") else 2])
 
     class Late(Protocol):
         def run(self):

@@ -55,7 +55,10 @@ LOG_ROW = _record(
     f8="rssi_dbm sinr_db",
 )
 AIR = np.dtype(
-    [(name, "i8") for name in ("key", "free", "spare", "logged", "touched", "cca_us", "every_receiver")]
+    [
+        (name, "i8")
+        for name in ("key", "free", "spare", "logged", "touched", "cca_us", "every_receiver")
+    ]
     + [(name, "f8") for name in ("noise_dbm", "lock", "cca", "cutoff", "bits_per_us", "stale_us")]
     + [("log_bit_success", "f8", CURVE_STEPS + 1)],
     align=True,

@@ -1,10 +1,9 @@
-"""Delivery, repair, lifetime and the cost of clustering, over seeds 1 to 10.
+"""Delivery, repair and lifetime, over seeds 1 to 10.
 
-Name some of routers, repair, testbed, lifetime and clusters to run only those. `testbed` reads
+Name some of routers, repair, testbed and lifetime to run only those. `testbed` reads
 the measurements under MOTEFIELD_DATA.
 """
 
-import math
 import os
 import statistics
 import sys
@@ -115,35 +114,7 @@ def lifetime():
     )
 
 
-def reserve(nodes):
-    """The network of `wildlife` alone: positions are known, and reports come at random."""
-    scale = math.sqrt(nodes / 1000)
-    side_m, duration_s = 10_000 * scale, 180_000
-    return mf.Scenario(
-        field=mf.Uniform(nodes, nodes, side_m),
-        radio=mf.SUB_GHZ,
-        channel=mf.LogDistance(800, 3.2, shadowing_db=4, fading_db=2),
-        stack=[
-            *(mf.Csma(), mf.Beacons(), mf.Localizer()),
-            mf.GridClusters(round(4 * scale), (0, 0, side_m, side_m)),
-            *(mf.Recurrent(), mf.Poisson(1.5 / duration_s, 12)),
-        ],
-        duration_s=duration_s,
-    )
-
-
-def clusters():
-    scratch_run(reserve(100))  # loads the kernels
-    row = table("Nodes", "Frames", "Delivered", "CPU s")
-    for nodes in 1000, 10_000:
-        summary, cpu_s = scratch_run(reserve(nodes))
-        row(
-            *(f"{nodes:,}", f"{summary['frames_sent']:,}", f"{summary['delivery_ratio']:.2%}"),
-            f"{sum(cpu_s.values()):.1f}",
-        )
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (routers, repair, testbed, lifetime, clusters)}
+    parts = {part.__name__: part for part in (routers, repair, testbed, lifetime)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -113,8 +113,19 @@ def wildlife():
         row(f"`{planner}`", f"`{localizer}`", *map(format, values, keys.values()))
 
 
+def sightings():
+    row = table("Sighting error, m", "`cooperative`", "`gwo`", "Ratio")
+    for name, cases in species().items():
+        if name != "herd":  # which `wildlife` has
+            ours, theirs = (
+                means("wildlife", cases, ["sighting_error_mean_m"], localizer=localizer)[0]
+                for localizer in ("cooperative", "gwo")
+            )
+            row(name, f"{ours:.0f}", f"{theirs:.0f}", f"{ours / theirs:.2f}")
+
+
 if __name__ == "__main__":
     logging.getLogger("motefield").setLevel(logging.ERROR)
-    tables = {make.__name__: make for make in (patrol, teams, speed, wildlife)}
+    tables = {make.__name__: make for make in (patrol, teams, speed, wildlife, sightings)}
     for name in sys.argv[1:] or tables:
         tables[name]()

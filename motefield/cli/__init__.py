@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it is called, so that --help answers at once."""
 
+import io
 import logging
 import sys
 from collections.abc import Callable
@@ -40,6 +41,8 @@ def main(scenario: Callable[..., Any] | None = None) -> None:
     commands = COMMANDS if scenario is None else {"run": running.run_of(scenario)}
     for name, command in commands.items():
         app.command(name)(command)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe's encoding may lack σ, or a user's name
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("motefield")
     log.handlers = [_ToStandardError()]
     log.setLevel(logging.INFO)

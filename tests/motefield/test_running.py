@@ -156,3 +156,9 @@ def test_a_script_gets_the_present_modules_of_its_own_folder(run, tmp_path):
         return run(tmp_path / folder / "study.py").summary["nodes"]
 
     assert [nodes("a", 2), nodes("b", 4), nodes("a"), nodes("a", 5)] == [2, 4, 2, 5]
+
+
+def test_output_survives_an_encoding_without_greek(python):
+    ended = python("-m", "motefield", "list", "broadcast", PYTHONIOENCODING="ascii")
+    assert ended.returncode == 0
+    assert "shadowing_db" in ended.stdout

@@ -6,6 +6,7 @@ from motefield.localizers import BlockedLossDb, BlockedShare, LocalizerChoice, c
 from motefield.locating import Located, locate
 from motefield.mission_figures import planner_figures
 from motefield.missions import (
+    AltitudeM,
     Cells,
     DecayPerMin,
     Epsilon,
@@ -23,7 +24,7 @@ from motefield.missions import (
     animals_of,
     fleet,
 )
-from motefield.networks import CLUSTERINGS, MACS, MacChoice, PeriodS, RouterChoice
+from motefield.networks import CLUSTERINGS, MACS, ClusteringChoice, MacChoice, PeriodS, RouterChoice
 from motefield.parameters import (
     Anchors,
     BatteryJ,
@@ -58,6 +59,8 @@ from protocols.collection.planners.search import Searching
 from protocols.collection.sightings import Sightings
 from protocols.collection.teamwork import Teamwork
 from protocols.collection.uploads import HeadBuffer, Polling, PollPeriod
+from protocols.links.beacons import Beacons
+from protocols.links.estimator import Neighbour
 from protocols.localization.cooperative import Cooperative
 from protocols.localization.hops import DvHop
 from protocols.localization.learning import LinkNetwork, MarkovNetwork, StationNetwork
@@ -67,25 +70,26 @@ from protocols.localization.promotion import Promotion
 from protocols.localization.ranging import PathLoss, Ranging
 from protocols.localization.rounds import RoundLocalizer
 from protocols.localization.solvers import LeastSquares, References, Solver, Swarm
-from protocols.mac.csma import Csma, Mac
+from protocols.mac.csma import Csma
 from protocols.mac.lpl import Lpl
-from protocols.neighbours import Beacons, Neighbour
+from protocols.mac.mac import Mac
 from protocols.routing.admission import Admission
-from protocols.routing.central import Central, Dijkstra, Recurrent
+from protocols.routing.central.routers import Central, Dijkstra, Recurrent
 from protocols.routing.choices import ROUTERS
+from protocols.routing.direct import Direct
 from protocols.routing.distributed import Consensus, Geographic, Hops
-from protocols.routing.forwarding import SINK_ROLES, Forwarder
+from protocols.routing.forwarder import Forwarder
 from protocols.routing.recurrent import Routes, solve_routes
-from protocols.routing.router import Direct, Router
+from protocols.routing.router import SINK_ROLES, Router
 from protocols.traffic import TRAFFIC, Burst, Periodic, Poisson, Rate, Traffic
 from sim.analysis.collection import event_fates, pick_ups
 from sim.analysis.comparison import Comparison
 from sim.analysis.networks import (
-    energy_by_protocol,
     lifetime_measures,
     repair_measures,
     traffic_measures,
 )
+from sim.analysis.radio import energy_by_protocol
 from sim.analysis.statistics import interval
 from sim.analysis.timeline import Timeline
 from sim.formats.tracks import Tracks, read_tracks
@@ -146,6 +150,7 @@ __all__ = [
     "SUB_GHZ",
     "TRAFFIC",
     "Admission",
+    "AltitudeM",
     "Anchors",
     "Animals",
     "Base",
@@ -161,6 +166,7 @@ __all__ = [
     "Choice",
     "Clairvoyant",
     "Clustering",
+    "ClusteringChoice",
     "Comparison",
     "Consensus",
     "Contact",

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import numpy as np
 from pydantic import Field
@@ -11,17 +11,19 @@ from pydantic import Field
 from motefield.scripts import choose
 from protocols.localization.localizer import Localizer
 from protocols.localization.methods import LOCALIZERS
-from protocols.localization.ranging import PathLoss
+from protocols.localization.promotion import Promotion
+from protocols.localization.ranging import PathLoss, Ranging
 from protocols.localization.rounds import RoundLocalizer
+from protocols.localization.solvers import Solver
 from sim.radio.channel import Channel, LinkTable
 from sim.radio.profiles import CC2420, RadioProfile
-from sim.settings import InputError, NonNegative, Share
+from sim.settings import InputError, LossDb, Share
 
 LocalizerChoice = Annotated[
     Any, Field(description=f"One of {', '.join(LOCALIZERS)}; or your own, as my.py:Class.")
 ]
 BlockedShare = Annotated[Share, Field(description="The share of links with no line of sight.")]
-BlockedLossDb = Annotated[NonNegative, Field(description="The extra loss on those links.")]
+BlockedLossDb = Annotated[LossDb, Field(description="The extra loss on those links.")]
 
 
 def choose_localizer(
@@ -34,6 +36,8 @@ def choose_localizer(
     **settings: object,
 ) -> Localizer:
     """The method that `localizer` names, told the channel's statistics but none of its draws.
+
+    A `Solver` or a `Ranging` runs under `Promotion`.
 
     Args:
         path_loss: What to tell the nodes instead. A `LinkTable` has no formula, and needs it.
@@ -51,13 +55,17 @@ def choose_localizer(
     if range_noise_m:
         told = dataclasses.replace(told, range_noise_m=range_noise_m)
     known = {name: partial(make, path_loss=told, **settings) for name, make in LOCALIZERS.items()}
-    chosen = choose("localizer", localizer, known, Localizer, path_loss=told, **settings)
+    bases = Localizer, Solver, Ranging
+    chosen: Any = choose("localizer", localizer, known, bases, path_loss=told, **settings)
+    if isinstance(chosen, Solver | Ranging):
+        part = "solver" if isinstance(chosen, Solver) else "ranging"
+        chosen = Promotion(told, **{part: chosen}, **settings)  # type: ignore[arg-type]
     if range_noise_m and not (isinstance(chosen, RoundLocalizer) and chosen.path_loss is told):
         raise InputError(
             f"range_noise_m would not reach {type(chosen).__name__}: that takes a RoundLocalizer "
             "that is built from the path_loss it is given."
         )
-    return chosen
+    return cast(Localizer, chosen)
 
 
 def surveyed(channel: Channel, radio: RadioProfile) -> PathLoss:

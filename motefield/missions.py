@@ -11,12 +11,12 @@ from protocols.collection.pilot import Pilot
 from protocols.collection.planners.choices import PLANNERS
 from protocols.collection.planners.planner import Planner
 from protocols.collection.teamwork import Teamwork, UavCount
-from protocols.mac.csma import Csma
+from protocols.mac.matching import MatchingMac
 from sim.grid import CellsPerSide, Grid
 from sim.node import Protocol
 from sim.settings import Count, InputError, NonNegative, Positive, Share
 from sim.world.animals import Animals, StayPeriod, StayReports
-from sim.world.flight import Airspeed, Base, Uav
+from sim.world.flight import Airspeed, Altitude, Base, Uav
 from sim.world.herd import AnimalCount, Herd
 from sim.world.part import Part
 from sim.world.tracked import TrackedAnimals
@@ -35,6 +35,7 @@ PlannerChoice = Annotated[Any, Field(description=f"{', '.join(PLANNERS)}, or fil
 Epsilon = Annotated[Share, Field(description="Chance that q-learning or greedy steps at random.")]
 Uavs = Annotated[UavCount, Field(description="Number of UAVs.")]
 UavSpeed = Annotated[Airspeed, Field(description="A UAV's speed.")]
+AltitudeM = Annotated[Altitude, Field(description="A UAV's height above the sensors.")]
 UavBatteryJ = Annotated[Positive | None, Field(description="A UAV's battery; none for no limit.")]
 RechargeS = Annotated[NonNegative, Field(description="Time at the base for a full battery.")]
 
@@ -60,9 +61,10 @@ def fleet(
 ) -> Sequence[Part]:
     """UAVs at home in the middle of the field, and a base there if they are several.
 
-    `equipment`, such as `Polling()`, joins their stacks. `airframe` are settings of `Uav`.
+    They use the field's MAC. `equipment`, such as `Polling()`, joins their stacks. `airframe`
+    are settings of `Uav`.
     """
     team = [Teamwork()] if uavs > 1 else []
-    stack = [Csma(), Logbook(), *equipment, *team, Pilot(grid, planner)]
-    base = [Base([Csma(), *team], grid.middle)] if team else []
+    stack = [MatchingMac(), Logbook(), *equipment, *team, Pilot(grid, planner)]
+    base = [Base([MatchingMac(), *team], grid.middle)] if team else []
     return [*[Uav(stack, grid.middle, **airframe)] * uavs, *base]

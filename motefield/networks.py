@@ -7,8 +7,9 @@ from pydantic import Field
 from protocols.clustering.clustering import Clustering
 from protocols.clustering.grid import GridClusters
 from protocols.clustering.leach import Leach
-from protocols.mac.csma import Csma, Mac
+from protocols.mac.csma import Csma
 from protocols.mac.lpl import Lpl
+from protocols.mac.mac import Mac
 from protocols.routing.choices import ROUTERS
 
 MACS: dict[str, type[Mac]] = {"csma": Csma, "lpl": Lpl}
@@ -19,5 +20,8 @@ RouterChoice = Annotated[
 ]
 MacChoice = Annotated[
     Any, Field(description="csma, or lpl to sleep; or file.py:Class for your own.")
+]
+ClusteringChoice = Annotated[
+    Any, Field(description=f"One of {', '.join(CLUSTERINGS)}; or file.py:Class for your own.")
 ]
 PeriodS = Annotated[float, Field(ge=1e-4, le=1e9, description="Time between a node's readings.")]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from motefield.experiment import Experiment, ScenarioSource
+from motefield.studies.sources import engine_hash
 from sim.scenario import Scenario
 from sim.settings import InputError
 from sim.simulation import Progress, TraceLevel, simulate
@@ -48,6 +49,7 @@ def run(
         experiment = Experiment(scenario)
         values = experiment.values(given)
         built, origin = experiment.build(values), experiment.origin(values)
+    origin["engine_sha256"] = engine_hash()
     target = None if out is None else Path(out)
     with files.claim(target, str(origin["scenario"]), force=force) as (work, final):
         finished = simulate(built, seed, work, trace=trace, origin=origin, progress=progress)

@@ -88,7 +88,7 @@ def choose(
     parameter: str,
     choice: object,
     known: Mapping[str, Callable[..., T]],
-    base: type[T],
+    base: type[T] | tuple[type[T], ...],
     **given: Any,
 ) -> T:
     """Makes what a parameter names: a bundled method, "file.py:Name", a class or an object.
@@ -105,5 +105,8 @@ def choose(
         wanted = inspect.signature(choice).parameters
         choice = choice(**{name: value for name, value in given.items() if name in wanted})
     if not isinstance(choice, base):
-        raise InputError(f"{parameter} must be a {base.__name__}, not {type(choice).__name__}.")
+        kinds = " or a ".join(
+            kind.__name__ for kind in (base if isinstance(base, tuple) else [base])
+        )
+        raise InputError(f"{parameter} must be a {kinds}, not {type(choice).__name__}.")
     return choice

@@ -12,7 +12,6 @@ class Clairvoyant(Searching):
     """The search of `Predictive`, told every event, past and future. It is not a proven bound."""
 
     def setup(self) -> None:
-        super().setup()
         events = events_of(self.node._world)  # noqa: SLF001
         self._t_s = np.array([event.t_us / 1e6 for event in events])
         self._cells = np.array([event.cell for event in events], int)

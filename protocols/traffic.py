@@ -24,7 +24,10 @@ class Traffic(Protocol):
         """The time before each packet."""
         raise NotImplementedError
 
-    def run(self) -> Process:
+    def run(self) -> Process | None:
+        return self._generate()
+
+    def _generate(self) -> Process:
         router = self.node.need(Router)
         for gap_s in self.gaps_s():
             yield self.node.wait(gap_s)
@@ -32,7 +35,15 @@ class Traffic(Protocol):
 
 
 @settings
-class Periodic(Traffic):
+class Scheduled(Traffic):
+    """Its gaps depend on nothing that happens, so the readings of a dead node can be counted."""
+
+    def run(self) -> None:
+        self.node.take_readings(self.gaps_s(), self.payload_bytes, self.node.need(Router).send)
+
+
+@settings
+class Periodic(Scheduled):
     """Evenly spaced, at each node's own phase."""
 
     def gaps_s(self) -> Iterator[float]:
@@ -41,14 +52,14 @@ class Periodic(Traffic):
 
 
 @settings
-class Poisson(Traffic):
+class Poisson(Scheduled):
     def gaps_s(self) -> Iterator[float]:
         while True:
             yield self.random.expovariate(self.rate_hz)
 
 
 @settings
-class Burst(Traffic):
+class Burst(Scheduled):
     """`packets` at once, in bursts that arrive as a Poisson process."""
 
     packets: PositiveCount = 5

@@ -1,14 +1,15 @@
-"""Batteries run down while nodes report to the heads of their clusters."""
+"""Batteries run down while nodes report to a sink, by way of their cluster heads."""
 
 from motefield import (
     CLUSTERINGS,
     MACS,
     ROUTERS,
+    SINK_ROLES,
     Anchors,
     BatteryJ,
     Beacons,
-    Choice,
     Clustering,
+    ClusteringChoice,
     Count,
     DurationS,
     Exponent,
@@ -22,7 +23,6 @@ from motefield import (
     Periodic,
     PeriodS,
     PositiveCount,
-    Protocol,
     RangeM,
     Router,
     RouterChoice,
@@ -41,7 +41,7 @@ from motefield import (
 
 def scenario(
     mac: MacChoice = "lpl",
-    clustering: Choice = "grid",
+    clustering: ClusteringChoice = "grid",
     battery_j: BatteryJ = 100,
     router: RouterChoice = "recurrent",
     localizer: LocalizerChoice = "cooperative",
@@ -58,32 +58,36 @@ def scenario(
     fading_db: FadingDb = 2,
     duration_s: DurationS = 30 * 86_400,
 ) -> Scenario:
-    """Every node has the same battery. The run ends when the last one dies.
+    """Every sensor has the same battery, and the run ends when the last one dies.
+
+    Heads send on to the sink, which has mains power. It is the last node, or the file's.
 
     Args:
-        clustering: One of grid, leach; or file.py:Class for your own.
         period_s: Time between a node's readings; none for nodes that only beacon.
         payload_bytes: Size of a reading.
         cells: Cells along each side of the grid.
         anchors: Nodes that know their own positions; by default a tenth.
     """
-    field = field_of(nodes, nodes // 10 if anchors is None else anchors, side_m, nodes_file)
+    anchors = nodes // 10 if anchors is None else anchors
+    field = field_of(nodes, anchors, side_m, nodes_file, {"sink": 1})
     channel = LogDistance(range_m, exponent, shadowing_db=shadowing_db, fading_db=fading_db)
-    stack: list[Protocol] = [choose("mac", mac, MACS, Mac), Beacons()]
-    protocols = [
-        choose_localizer(localizer, channel),
-        choose("clustering", clustering, CLUSTERINGS, Clustering, cells=cells, bounds=field.bounds),
-        choose("router", router, ROUTERS, Router),
-    ]
+    sink = sensor = links = [choose("mac", mac, MACS, Mac), Beacons()]
+    locating = choose_localizer(localizer, channel)
+    heads = choose(
+        "clustering", clustering, CLUSTERINGS, Clustering, cells=cells, bounds=field.bounds
+    )
+    routing = choose("router", router, ROUTERS, Router)
     if period_s is not None:
-        stack += [*protocols, Periodic(1 / period_s, payload_bytes)]
+        sink = [*links, locating, routing]
+        sensor = [*links, locating, heads, routing, Periodic(1 / period_s, payload_bytes)]
+    sensors = ["sensor", *(role for role in field.roles if role not in SINK_ROLES)]
     return Scenario(
         field=field,
         channel=channel,
-        stack=stack,
+        stack=dict.fromkeys(SINK_ROLES, sink) | dict.fromkeys(sensors, sensor),
         parts=[StopWhenAllDead()],
         duration_s=duration_s,
-        battery_j=battery_j,
+        battery_j=dict.fromkeys(sensors, battery_j),
         metrics=[traffic_measures, lifetime_measures],
     )
 

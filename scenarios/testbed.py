@@ -65,6 +65,7 @@ def scenario(
     localizer: LocalizerChoice = "cooperative",
     mac: MacChoice = "csma",
     sink: str | None = None,
+    mirror: bool | None = None,
     period_s: PeriodS = 60,
     payload_bytes: Count = 30,
     fading_db: FadingDb = 2,
@@ -78,10 +79,11 @@ def scenario(
         nodes_file: A table of id, x, y and anchor, and optionally z and role.
         rssi_file: A table of tx, rx and rssi_dbm, and optionally pdr, the measured delivery.
         sink: The sink's id; by default the nodes of role `sink`, or else the best connected.
+        mirror: Take a direction with no row to be like its reverse; by default if most have none.
         payload_bytes: Size of a reading.
         warmup_s: Readings made earlier are not counted.
     """
-    field, channel = read_testbed(nodes_file, rssi_file, fading_db=fading_db)
+    field, channel = read_testbed(nodes_file, rssi_file, mirror=mirror, fading_db=fading_db)
     if sink is not None:
         others = {n: "sensor" for n, role in enumerate(field.table.roles) if role in SINK_ROLES}
         field = field.with_roles(others | {field.number(sink): "sink"})

@@ -1,27 +1,32 @@
 """Sensors in a reserve find their positions and report animals; a UAV collects."""
 
 from motefield import (
+    CLUSTERINGS,
+    MACS,
     PLANNERS,
     ROUTERS,
     SUB_GHZ,
+    AltitudeM,
     Anchors,
     BatteryJ,
     Beacons,
     Cells,
+    Clustering,
+    ClusteringChoice,
     CramerRaoBound,
-    Csma,
     DecayPerMin,
     DurationS,
     Epsilon,
     Exponent,
     FadingDb,
     Grid,
-    GridClusters,
     HeadBuffer,
     HerdSeed,
     HerdSize,
     LocalizerChoice,
     LogDistance,
+    Mac,
+    MacChoice,
     Nodes,
     NodesFile,
     NonNegative,
@@ -66,6 +71,8 @@ def scenario(
     duration_s: DurationS = 180_000,
     localizer: LocalizerChoice = "cooperative",
     router: RouterChoice = "recurrent",
+    mac: MacChoice = "csma",
+    clustering: ClusteringChoice = "grid",
     cells: Cells = 4,
     animals: HerdSize = 5,
     herd_seed: HerdSeed = None,
@@ -79,7 +86,7 @@ def scenario(
     planner: PlannerChoice = "predictive",
     epsilon: Epsilon = 0.2,
     speed_m_s: UavSpeed = 10,
-    altitude_m: NonNegative = 100,
+    altitude_m: AltitudeM = 100,
     poll_s: PollPeriod = 20,
     uav_battery_j: UavBatteryJ = None,
     recharge_s: RechargeS = 300,
@@ -88,7 +95,6 @@ def scenario(
 
     Args:
         sensing_m: Every node this near an event reports it.
-        altitude_m: A UAV's height above the sensors.
         poll_s: Time between a UAV's polls.
     """
     field = field_of(nodes, anchors, side_m, nodes_file)
@@ -100,10 +106,12 @@ def scenario(
         radio=SUB_GHZ,
         channel=channel,
         stack=[
-            Csma(),
+            choose("mac", mac, MACS, Mac),
             Beacons(),
             choose_localizer(localizer, channel, SUB_GHZ),
-            GridClusters(cells, field.bounds),
+            choose(
+                "clustering", clustering, CLUSTERINGS, Clustering, cells=cells, bounds=grid.bounds
+            ),
             choose("router", router, ROUTERS, Router),
             Sightings(),
             HeadBuffer(),

@@ -1,7 +1,7 @@
 """Counts the copies of each packet, because no node can know a packet's fate."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from sim.clock import Clock
 from sim.frames import Packet
@@ -12,8 +12,11 @@ from sim.trace.events.packets import (
     DROPPED,
     GENERATED,
     HOP,
+    KEPT_LOCAL,
     NODE_DIED,
     NOT_TAKEN,
+    REACHED_HEAD,
+    READING_MISSED,
 )
 from sim.trace.writer import TraceWriter
 
@@ -23,7 +26,8 @@ class _Account:
     packet: Packet
     holders: list[int]
     hops: dict[int, int]
-    last_loss: tuple[int, Reason] | None = field(default=None)
+    last_loss: tuple[int, Reason] | None = None
+    reached_head: bool = False
 
 
 class Ledger:
@@ -36,12 +40,25 @@ class Ledger:
         self._open: dict[int, _Account] = {}
         self._held: defaultdict[int, dict[int, _Account]] = defaultdict(dict)
 
-    def generate(self, node: int, size_bytes: int, content: object, event: int | None) -> Packet:
+    def generate(
+        self,
+        node: int,
+        size_bytes: int,
+        content: object = None,
+        event: int | None = None,
+        to: int | None = None,
+        *,
+        on_schedule: bool = False,
+    ) -> Packet:
         self._generated += 1
-        packet = Packet(self._generated, node, self._clock.now_us, size_bytes, content)
+        packet = Packet(self._generated, node, self._clock.now_us, size_bytes, content, to)
         self._open[packet.id] = self._held[node][packet.id] = _Account(packet, [node], {node: 0})
-        self._trace.write(GENERATED, node, packet.id, size_bytes, event)
+        self._trace.write(GENERATED, node, packet.id, to, size_bytes, event, on_schedule)
         return packet
+
+    def miss(self, node: int, event: int | None = None) -> None:
+        """Counts a packet that a dead node would have generated."""
+        self._trace.write(READING_MISSED, node, event)
 
     def take(self, node: int, packet: Packet, sender: int) -> None:
         hops = None
@@ -51,20 +68,25 @@ class Ledger:
             self._held[node][packet.id] = account
         self._trace.write(HOP, node, packet.id, sender, hops)
 
+    def reach_head(self, node: int, packet: Packet) -> None:
+        account = self._account(node, packet)
+        if account and not account.reached_head:
+            account.reached_head = True
+            columns = packet.id, packet.origin, packet.born_us, account.hops[node]
+            self._trace.write(REACHED_HEAD, node, *columns)
+
     def deliver(self, node: int, packet: Packet) -> None:
-        if account := self._account(node, packet):
-            del self._open[packet.id]
-            for holder in account.holders:
-                self._held[holder].pop(packet.id, None)
-            self._trace.write(
-                DELIVERED,
-                node,
-                packet.id,
-                packet.origin,
-                packet.born_us,
-                account.hops[node],
-                packet.size_bytes,
-            )
+        account = self._account(node, packet)
+        if account is None:
+            return
+        del self._open[packet.id]
+        for holder in account.holders:
+            self._held[holder].pop(packet.id, None)
+        if hops := account.hops[node]:
+            columns = packet.id, packet.origin, packet.born_us, hops, packet.size_bytes
+            self._trace.write(DELIVERED, node, *columns)
+        else:
+            self._trace.write(KEPT_LOCAL, node, packet.id, packet.born_us)
 
     def release(self, node: int, packet: Packet, reason: Reason | None) -> None:
         """Gives up one copy: passed on if there is no reason, and lost if there is."""

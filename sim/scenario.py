@@ -6,11 +6,11 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from sim.node import Protocol
+from sim.node import Network, Protocol
 from sim.radio.channel import Channel
 from sim.radio.profiles import CC2420, RadioProfile
 from sim.settings import InputError, NonNegative, Positive, frozen
-from sim.world.deployment import Deployment
+from sim.world.deployment import Deployment, Layout
 from sim.world.part import Part
 
 MAX_DURATION_S = 20 * 366 * 86_400
@@ -60,6 +60,16 @@ class Scenario:
         if role not in self.stack:
             raise InputError(f"The field has {role} nodes, but the scenario has no stack for them.")
         return self.stack[role]
+
+    def network(self, layout: Layout) -> Network:
+        """The stacks that run on a field. Parts that cannot work together are refused."""
+        stacks = [(role, self.stack_of(role)) for role in dict.fromkeys(layout.roles)]
+        guests = filter(None, (part.guest(layout) for part in self.all_parts))
+        network = Network([*stacks, *((guest.role, guest.stack) for guest in guests)])
+        network.check()
+        for part in self.all_parts:
+            part.check(layout)
+        return network
 
     def battery_of(self, role: str) -> float | None:
         return self.battery_j.get(role) if isinstance(self.battery_j, Mapping) else self.battery_j

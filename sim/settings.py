@@ -14,6 +14,8 @@ T = TypeVar("T")
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
+Metres = Annotated[float, Field(ge=0, le=1e7)]
+LossDb = Annotated[float, Field(ge=0, le=300)]
 Count = Annotated[int, Field(ge=0)]
 PositiveCount = Annotated[int, Field(ge=1)]
 

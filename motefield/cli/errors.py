@@ -1,6 +1,7 @@
 """Turns failures into messages and exit statuses."""
 
 import contextlib
+import errno
 import sys
 import traceback
 from collections.abc import Iterator
@@ -24,6 +25,8 @@ def reported() -> Iterator[None]:
 def described(error: BaseException) -> str:
     from sim.settings import InputError
 
+    if isinstance(error, OSError) and error.errno in (errno.EFBIG, errno.ENOSPC, errno.EDQUOT):
+        return f"Error: the results cannot be written: {error.strerror}."
     if isinstance(error, InputError | OSError):
         return f"Error: {error}"
     cause = error.__cause__ or error

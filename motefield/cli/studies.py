@@ -88,7 +88,7 @@ def compare(
 ) -> None:
     """Overlay the timelines of runs or sweeps, and test their differences."""
     from motefield.studies import comparing
-    from sim.analysis.comparison import headline_keys
+    from sim.analysis.headlines import headline_keys
     from sim.analysis.samples import as_text
 
     found = comparing.compare(
@@ -108,7 +108,9 @@ def compare(
         rows = [(key, "mean ± 95%", "difference ± 95%", "from")]
         for _, group, mean, _, high, n, runs in found.means.filter(key=key).rows():
             change = base = ""
-            if group in changes:
+            if mean is None and key.endswith("_format_1"):
+                continue
+            if group in changes and changes[group][1] is not None:
                 base, difference, _, top, _, paired = changes[group]
                 change = _estimate(difference, top) + ("" if paired else ", unpaired")
             rows.append((f"  {group}", _estimate(mean, high, n, runs), change, base))
@@ -198,7 +200,7 @@ def show_sweep(folder: Path, *, as_json: bool) -> None:
 
 
 def _print_sweep(study: "Sweep") -> None:
-    from sim.analysis.comparison import headline_keys
+    from sim.analysis.headlines import headline_keys
     from sim.analysis.samples import as_text
     from sim.analysis.statistics import interval
 

@@ -41,7 +41,8 @@ STUDIES = {
         "factory",
         named("router", "recurrent", "dijkstra", "hops", "geographic"),
         [{**size, "tries": tries} for tries in TRIES for size in SIZES],
-        {"localizer": "b-markov", "duration_s": 420, "warmup_s": 120},
+        # All routers get the best positions that we have, since one of them depends on those.
+        {"localizer": "cooperative", "duration_s": 420, "warmup_s": 120},
     ),
     "drift": Study(
         "localization",
@@ -57,7 +58,7 @@ def figures(results: Results) -> Iterator[Against | OverTime]:
         yield Against(f"localization_{layout}", groups, "nodes", [ERROR, SHARE, ENERGY])
     for tries in TRIES:
         groups = select(results["routers"], {"tries": tries})
-        keys = [DELIVERY, "transmissions_per_delivered", "control_bytes"]
+        keys = [DELIVERY, "data_yield", "transmissions_per_delivered", "control_bytes"]
         yield Against(f"delivery_with_{tries}_tries", groups, "nodes", keys)
     yield Against("by_drift", results["drift"], "drift_db", [ERROR, SHARE])
 

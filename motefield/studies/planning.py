@@ -24,6 +24,7 @@ from sim.analysis.samples import as_text
 from sim.formats import spellings
 from sim.formats.table import read_table
 from sim.settings import InputError, unknown
+from sim.streams import Streams
 from sim.sweep.folder import Case, Manifest
 from sim.trace.folder import package_versions
 
@@ -193,7 +194,8 @@ def _checked(
             if case in checked:
                 raise InputError(f"The case {case or 'of all defaults'} comes twice.")
             place = place or (case and f"With {case}")
-            experiment.build(values)
+            built = experiment.build(values)
+            built.network(built.field.place(Streams(0)))
         except InputError as error:
             raise InputError(f"{place}: {error}" if place else str(error)) from None
         checked[case] = values

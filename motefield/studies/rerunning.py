@@ -119,7 +119,7 @@ def _of_run(folder: Path, row: int | None) -> _Stored:
         manifest["seed"],
         {name: file["path"] for name, file in inputs.items()},
         hashes,
-        manifest["versions"],
+        _versions(manifest["versions"], manifest.get("engine_sha256")),
         manifest.get("trace_digest"),
     )
 
@@ -131,7 +131,6 @@ def _of_row(folder: Path, row: int | None) -> _Stored:
     index, seed = manifest.place(row)
     case, sample = manifest.cases[index], Sample.read(manifest.file(folder, row))
     sources = manifest.sources | case.sources
-    is_same_engine = sources.get(ENGINE) == engine_hash()
     return _Stored(
         manifest.scenario,
         manifest.script,
@@ -139,9 +138,16 @@ def _of_row(folder: Path, row: int | None) -> _Stored:
         seed,
         case.inputs,
         {name: digest for name, digest in sources.items() if Path(name).is_absolute()},
-        manifest.versions | ({} if is_same_engine else {ENGINE: "with other code"}),
+        _versions(manifest.versions, sources.get(ENGINE)),
         sample and sample.summary["trace_digest"],
     )
+
+
+def _versions(stored: Mapping[str, str], engine: str | None) -> Mapping[str, str]:
+    """Two builds of one version of motefield can differ too."""
+    if engine == engine_hash() or stored[ENGINE] != package_versions()[ENGINE]:
+        return stored
+    return {**stored, ENGINE: f"{stored[ENGINE]} with other code"}
 
 
 def _check(file: Path, digest: str, folder: Path) -> None:
@@ -176,9 +182,13 @@ def _check_digest(stored: _Stored, again: Run) -> None:
         log.info(f"The digest matches: {digest}")
     else:
         now = package_versions()
-        others = [f"{name} {old}" for name, old in stored.versions.items() if now.get(name) != old]
+        others = [
+            f"{name} {old} then, and {now.get(name)} now"
+            for name, old in stored.versions.items()
+            if now.get(name) != old
+        ]
         cause = (
-            f"The stored run used {', '.join(others)}."
+            f"The version differs: {'; '.join(others)}."
             if others
             else "Some code or input has changed, or draws on other randomness than its node's."
         )

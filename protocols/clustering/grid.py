@@ -7,8 +7,8 @@ from pydantic import Field
 
 from protocols.clustering.clustering import Clustering
 from protocols.localization.localizer import Estimate, Localizer
-from protocols.neighbours import Beacons
-from protocols.routing.gradient import Claim, Preference
+from protocols.routing.adverts import Claim
+from protocols.routing.gradient import Preference
 from sim.node import Timer
 from sim.settings import InputError, settings
 from sim.trace.events.routing import NEAREST_CENTRE, NO_HEAD_HEARD
@@ -40,16 +40,13 @@ class GridClusters(Clustering):
         if west > east or south > north:
             raise InputError("GridClusters: bounds are (west, south, east, north).")
 
-    def setup(self) -> None:
-        super().setup()
+    def install(self) -> None:
+        super().install()
         self._cell: int | None = None
         self._rank = self._doubt = 0
         self._timer: Timer | None = None
-        self._beacons = self.node.need(Beacons)
         self._localizer = self.node.need(Localizer)
         self._localizer.on_estimate(self._place)
-        self.gradient.on_change(self._consider)
-        self.gradient.on_rival = self._meet
 
     def run(self) -> None:
         if self._localizer.estimate:
@@ -75,7 +72,7 @@ class GridClusters(Clustering):
             self._cell = row * self.cells + column
             self.gradient.reconsider()
             self.notify()
-        self._consider()
+        self.way_changed()
 
     def _along(self, offset_m: float, length_m: float) -> tuple[int, float]:
         """The cell's index on one axis, and the distance from its middle."""
@@ -96,26 +93,26 @@ class GridClusters(Clustering):
             return self._rank < OUTER_RANK
         return (self._rank + self._doubt, self.node.id) < (claim.rank, claim.head)
 
-    def _consider(self) -> None:
+    def way_changed(self) -> None:
         if not self._should_act():
             if self._timer:
                 self._timer.cancel()
         elif not (self._timer and self._timer.pending):
             paces = 5 + 25 * min(self._rank / RANK_STEPS, 1)
-            self._timer = self.node.after(paces * self._beacons.pace_s, self._act)
+            self._timer = self.node.after(paces * self.beacons.pace_s, self._act)
 
     def _act(self) -> None:
         if self.is_head:
-            self.gradient.resign()
+            self.resign()
         else:
             reason = NEAREST_CENTRE if self._rank < OUTER_RANK else NO_HEAD_HEARD
-            self.gradient.lead(reason, self._cell, self._rank)
+            self.lead(reason, rank=self._rank, cell=self._cell)
 
-    def _meet(self, rival: Claim) -> None:
+    def rival_heard(self, claim: Claim) -> None:
         own = self.gradient.claim
         assert own is not None
-        if rival.cell == own.cell == self._cell:
-            if (rival.rank, rival.head) < (own.rank, own.head):
-                self.gradient.resign()
-        elif own.rank >= OUTER_RANK > rival.rank:
-            self.gradient.resign()
+        if claim.cell == own.cell == self._cell:
+            if (claim.rank, claim.head) < (own.rank, own.head):
+                self.resign()
+        elif own.rank >= OUTER_RANK > claim.rank:
+            self.resign()

@@ -1,12 +1,13 @@
 """Heads that take turns."""
 
+from fractions import Fraction
 from typing import Annotated
 
 from pydantic import Field
 
 from protocols.clustering.clustering import Clustering
-from protocols.neighbours import Beacons
-from protocols.routing.gradient import Claim, Preference
+from protocols.routing.adverts import Claim
+from protocols.routing.gradient import Preference
 from sim.node import Timer
 from sim.settings import settings
 from sim.trace.events.routing import ITS_TURN, NO_HEAD_HEARD, ROUND_OVER
@@ -25,29 +26,35 @@ class Leach(Clustering):
     Left out: TDMA within a cluster, aggregation, and the head's own link to a base station.
 
     Args:
-        share: P, rounded so that an epoch is a whole number of rounds.
-        round_s: The length of a round. Nodes' clocks agree.
+        share: P. Where an epoch ends within a round, the next one's heads make up that round's.
+        round_s: The length of a round.
     """
 
     share: Annotated[float, Field(ge=1e-4, le=1)] = 0.05
-    round_s: Annotated[float, Field(ge=1)] = 3600
+    round_s: Annotated[float, Field(ge=1, le=1e9)] = 3600
 
-    def setup(self) -> None:
-        super().setup()
-        self._rounds = round(1 / self.share)
+    def install(self) -> None:
+        super().install()
         self._round_us = round(self.round_s * 1e6)
         self._served_epoch = -1
         self._timer: Timer | None = None
-        self._beacons = self.node.need(Beacons)
-        self.gradient.on_change(self._consider)
 
     def run(self) -> None:
         self.node.every(self._round_us / 1e6, self._draw, first_s=self._until_round_s())
-        self._consider()
+        self.way_changed()
 
     def preference(self, claim: Claim) -> Preference | None:
         """A claim's rank is its round, so that last round's heads need not take theirs back."""
         return (0, 0) if claim.rank == self._round else None
+
+    def way_changed(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        if self.head is None:
+            wait_s = self.beacons.pace_s * self.random.uniform(*WAIT_PACES)
+            self._timer = self.node.after(
+                wait_s, lambda: self.lead(NO_HEAD_HEARD, rank=self._round)
+            )
 
     @property
     def _round(self) -> int:
@@ -57,18 +64,14 @@ class Leach(Clustering):
         return -self.node.now_us % self._round_us / 1e6
 
     def _draw(self) -> None:
-        epoch, turn = divmod(self._round, self._rounds)
-        if epoch != self._served_epoch and self.random.random() < 1 / (self._rounds - turn):
+        share = Fraction(self.share).limit_denominator(10**6)
+        epoch, served = divmod(self._round * share, 1)  # `served` is a share of the nodes
+        if self._served_epoch < epoch:
+            chance = share / (1 - served)
+        else:
+            epoch, chance = epoch + 1, (share + served - 1) / served if served else Fraction(0)
+        if self.random.random() < chance:
             self._served_epoch = epoch
-            self.gradient.lead(ITS_TURN, rank=self._round)
+            self.lead(ITS_TURN, rank=self._round)
         else:
             self.gradient.forget(ROUND_OVER)
-
-    def _consider(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-        if self.gradient.claim is None:
-            wait_s = self._beacons.pace_s * self.random.uniform(*WAIT_PACES)
-            self._timer = self.node.after(
-                wait_s, lambda: self.gradient.lead(NO_HEAD_HEARD, rank=self._round)
-            )

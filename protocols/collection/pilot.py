@@ -8,12 +8,13 @@ import numpy as np
 import simpy
 from pydantic import Field
 
+from protocols.clustering.grid import GridClusters
 from protocols.collection.logbook import Logbook
 from protocols.collection.planners.planner import Chart, Move, Planner
 from protocols.collection.teamwork import Teamwork, divide
 from protocols.collection.uploads import Polling
 from sim.grid import Grid
-from sim.node import Process, Protocol
+from sim.node import Network, Process, Protocol
 from sim.settings import InputError, NonNegative, settings
 from sim.trace.events.collection import VISIT
 
@@ -40,9 +41,16 @@ class Pilot(Protocol):
     reserve: Annotated[float, Field(ge=0.001, lt=1)] = 0.05
     patience_s: NonNegative = 3600
 
+    def check(self, stack: Sequence[Protocol], network: Network) -> None:
+        for clustering in network.find_all(GridClusters):
+            if (clustering.cells, clustering.bounds) != (self.grid.cells, self.grid.bounds):
+                raise InputError("The UAV's grid and that of GridClusters must be the same.")
+
     def setup(self) -> None:
         self._flight = flight = self.node.flight
         self._polling = self.node.find(Polling)
+        if self._polling:
+            self._polling.grid = self.grid
         self._search_from_s = [self.patience_s] * len(self.grid)
         self._vain_searches = [0] * len(self.grid)
         from_home_m = np.hypot(*(self.grid.centres - flight.home).T)
@@ -52,6 +60,7 @@ class Pilot(Protocol):
         first = min(territories[self.node.id], key=lambda cell: from_home_m[cell])
         self.chart = Chart(self.grid, self.grid.centres.copy(), reachable, territories, first)
         self.planner.node, self.planner.chart = self.node, self.chart
+        self.planner.install()
         self.planner.setup()
         self.node.need(Logbook).on_contact(self.planner.learn)
         self._teamwork = self.node.find(Teamwork)

@@ -2,6 +2,7 @@
 
 import itertools
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
@@ -9,11 +10,13 @@ from pydantic import Field
 
 from protocols.clustering.clustering import Clustering
 from protocols.collection.logbook import Logbook
-from protocols.routing.router import Router
+from protocols.mac.mac import Mac, check_broadcasts
+from protocols.routing.router import Custodian, Router
 from sim.frames import Message, Packet
-from sim.node import Handover, Process, Protocol
-from sim.settings import NonNegative, PositiveCount, settings
-from sim.trace.events.collection import OVERFLOWED
+from sim.grid import Grid
+from sim.node import Handover, Network, Process, Protocol
+from sim.settings import InputError, NonNegative, PositiveCount, settings
+from sim.trace.events.collection import BUFFER_FULL, OVERFLOWED
 
 UPLOAD_HEADER_BYTES = 8
 
@@ -30,8 +33,8 @@ class Poll(Message):
 class Upload(Message):
     """`since_s` is when the head last gave reports away, or None while more frames are to come."""
 
-    purpose = "uploads"
-    cell: int
+    purpose = "data"
+    cell: int | None
     since_s: float | None
     packets: tuple[Packet, ...]
 
@@ -39,45 +42,73 @@ class Upload(Message):
     def size_bytes(self) -> int:
         return UPLOAD_HEADER_BYTES + sum(packet.size_bytes for packet in self.packets)
 
+    def carried(self) -> Sequence[Packet]:
+        return self.packets
+
+
+class EmptyUpload(Upload):
+    __slots__ = ()
+    purpose = "polls"
+
 
 @settings
-class HeadBuffer(Protocol):
+class HeadBuffer(Custodian):
     """A head keeps reports until a UAV has acknowledged them, and answers each poll.
 
     One that steps down sends its reports on to its own new head.
 
     Args:
-        reports: The most that it holds. A full buffer forgets its oldest.
+        reports: The most that wait in it. A full buffer drops its oldest.
         spread_s: It answers after up to this long, since other heads may have heard the poll.
     """
 
     reports: PositiveCount = 1000
     spread_s: NonNegative = 0.1
 
+    def check(self, stack: Sequence[Protocol], network: Network) -> None:
+        if not any(isinstance(protocol, Clustering) for protocol in stack):
+            raise InputError("HeadBuffer needs a clustering: a UAV collects from heads alone.")
+
     def setup(self) -> None:
         self._clustering = self.node.need(Clustering)
         self._router = self.node.need(Router)
         self._packets: deque[Packet] = deque()
         self._since_s = 0.0
-        self._uploading = False
+        self._uploading = self._passing_on = False
         self._clustering.on_change(self._change_role)
-        self._router.on_delivery(self._store)
         self.node.on(Poll, self._answer)
 
-    def _store(self, packet: Packet) -> None:
-        if len(self._packets) >= self.reports:
-            self.node.record(OVERFLOWED, packet=self._packets.popleft().id)
+    @property
+    def is_visited(self) -> bool:
+        return bool(self.node.network.find_all(Polling))
+
+    def keep(self, packet: Packet) -> None:
         self._packets.append(packet)
+        self._settle()
 
     def _change_role(self) -> None:
         self._since_s = self.node.now
-        self._pass_on()
+        self._settle()
 
-    def _pass_on(self) -> None:
-        """One a second, so as not to flood the router's queue."""
-        if self._packets and not self._clustering.is_head:
-            self._router.send(self._packets.popleft())
-            self.node.after(1, self._pass_on)
+    def _settle(self) -> None:
+        while len(self._packets) > self.reports:
+            self.node.record(OVERFLOWED, packet=self._packets[0].id)
+            self.node.packets.drop(self._packets.popleft(), BUFFER_FULL)
+        if self._packets and not (self._clustering.is_head or self._passing_on):
+            self._passing_on = True
+            self.node.start(self._pass_on())
+
+    def _pass_on(self) -> Process:
+        """Slowly enough not to flood the router's queue, and only while there is a head."""
+        clustering = self._clustering
+        gap_s = max(1, 8 * self.node.need(Mac).sleep_s)
+        while self._packets and not clustering.is_head:
+            if clustering.head is not None:
+                self._router.send(self._packets.popleft())
+            yield self.node.wait(
+                gap_s if clustering.head is not None else clustering.beacons.pace_s
+            )
+        self._passing_on = False
 
     def _answer(self, poll: Poll, uav: int, rssi_dbm: int) -> None:
         if self._clustering.is_head and not self._uploading:
@@ -87,24 +118,26 @@ class HeadBuffer(Protocol):
     def _upload(self, uav: int) -> Process:
         yield self.node.wait(self.random.uniform(0, self.spread_s))
         more = True
-        while more and self._clustering.is_head and (cell := self._clustering.cell) is not None:
-            batch, made_s = self._frameful(), self.node.now
-            more = len(batch) < len(self._packets)
-            upload = Upload(cell, None if more else self._since_s, batch)
+        while more and self._clustering.is_head:
+            batch, made_s = self._take_frameful(), self.node.now
+            more = bool(self._packets)
+            kind = Upload if batch else EmptyUpload
+            upload = kind(self._clustering.cell, None if more else self._since_s, batch)
             if (yield self.node.exchange(upload, uav)).failure:
+                self._packets.extendleft(reversed(batch))
+                self._settle()
                 break
             for packet in batch:
-                if self._packets and self._packets[0] is packet:
-                    self._packets.popleft()
+                self.node.packets.passed_on(packet)
             if batch and not more:
                 self._since_s = made_s
         self._uploading = False
 
-    def _frameful(self) -> tuple[Packet, ...]:
+    def _take_frameful(self) -> tuple[Packet, ...]:
         room = self.node.max_payload_bytes - UPLOAD_HEADER_BYTES
         sizes = itertools.accumulate(packet.size_bytes for packet in self._packets)
         fitting = sum(1 for _ in itertools.takewhile(room.__ge__, sizes))
-        return tuple(itertools.islice(self._packets, max(fitting, 1)))
+        return tuple(self._packets.popleft() for _ in range(fitting))
 
 
 class Answer(NamedTuple):
@@ -114,15 +147,26 @@ class Answer(NamedTuple):
 
 @settings
 class Polling(Protocol):
-    """A UAV polls once a period, all along its path, and remembers where heads answered loudest."""
+    """A UAV polls once a period, all along its path, and remembers where heads answered loudest.
+
+    A head that has no cell, as under LEACH, counts for the cell of the pilot's `grid` that the
+    UAV is over.
+    """
 
     period_s: PollPeriod = 20
 
+    def check(self, stack: Sequence[Protocol], network: Network) -> None:
+        check_broadcasts(self, stack, network)
+        if not network.find_all(Custodian):
+            raise InputError("A UAV polls for reports, and no stack has a HeadBuffer to answer.")
+
     def setup(self) -> None:
+        self.grid: Grid | None = None
         self.loudest: dict[int, Answer] = {}
         self.answered_s: dict[int, float] = {}
         self._logbook = self.node.need(Logbook)
         self.node.on(Upload, self._take)
+        self.node.on(EmptyUpload, self._take)
         self.node.every(self.period_s, self.poll, first_s=self.random.uniform(0, self.period_s))
 
     def poll(self) -> None:
@@ -130,10 +174,17 @@ class Polling(Protocol):
             self.node.send(Poll())
 
     def _take(self, upload: Upload, head: int, rssi_dbm: int) -> None:
-        cell, place = upload.cell, self.node.gps
+        node, place = self.node, self.node.gps
         assert place is not None
-        self.answered_s[cell] = self.node.now
+        for packet in upload.packets:
+            node.packets.take(packet, head)
+            node.packets.deliver(packet)
+        cell, since_s = upload.cell, upload.since_s
+        if cell is None:  # other heads may hold more of this cell's reports
+            cell, since_s = max(int(self.grid.cell_at(place)), 0) if self.grid else 0, None
+        self.answered_s[cell] = node.now
         if cell not in self.loudest or rssi_dbm > self.loudest[cell].rssi_dbm:
             self.loudest[cell] = Answer(rssi_dbm, place)
-        since_s = self.node.now if upload.since_s is None else upload.since_s
-        self._logbook.enter(Handover(head, cell, since_s, upload.packets))
+        self._logbook.enter(
+            Handover(head, cell, node.now if since_s is None else since_s, upload.packets)
+        )

@@ -55,8 +55,8 @@ class Position(Message):
         return OWN_BYTES + NEIGHBOUR_BYTES * (len(self.rows) - 1)
 
 
-def model_of(loss: PathLoss) -> Model:
-    edge_dbm = -math.inf if loss.edge_dbm is None else loss.edge_dbm
+def model_of(loss: PathLoss, wake_dbm: float = -math.inf) -> Model:
+    edge_dbm = -math.inf if loss.edge_dbm is None else max(loss.edge_dbm, wake_dbm)
     spreads = (loss.sigma_db, float(loss.fading_db))
     return loss.mean_at_1m_dbm, loss.db_per_neper, *spreads, edge_dbm, float(loss.range_noise_m)
 
@@ -89,7 +89,7 @@ class Cooperative(HopLocalizer):
 
     def setup(self) -> None:
         super().setup()
-        self._model = model_of(self.path_loss)
+        self._model = model_of(self.path_loss, self.node.radio.wake_dbm)
         self._table = np.empty((0, TABLE_COLUMNS))
         self._inbox: list[Array] = []
         self._levels_dbm: list[float] = []

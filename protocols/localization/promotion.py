@@ -105,6 +105,8 @@ class Promotion(RoundLocalizer):
             list(self._readings.values()),
             [reference.state for reference in heard],
         )
+        if not (np.isfinite(ranges_m) & np.greater_equal(ranges_m, 0)).all():
+            raise ValueError(f"the ranging {type(self._ranging).__name__} gave {ranges_m} m")
         log_sigma = self.path_loss.log_sigma(ranges_m)
         references = References(known[:, :2], ranges_m, log_sigma, known[:, 2])
         self.believe(self.solver.estimate(references, self.key))

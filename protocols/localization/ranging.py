@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 
-from sim.settings import InputError, NonNegative, Positive, Share, frozen
+from sim.settings import InputError, LossDb, Metres, NonNegative, Positive, Share, frozen
 
 Floats = NDArray[np.float64]
 
@@ -65,8 +65,8 @@ class PathLoss(Ranging):
     _: KW_ONLY
     gain_db: NonNegative = 0
     blocked_share: Share = 0
-    blocked_loss_db: NonNegative = 0
-    range_noise_m: NonNegative = 0
+    blocked_loss_db: LossDb = 0
+    range_noise_m: Metres = 0
     longest_m: Positive | None = None
 
     @classmethod

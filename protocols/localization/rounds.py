@@ -1,16 +1,16 @@
 """The pacing that the bundled localizers share: act once a round, and fall silent when done."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar, TypeVar
 
 from protocols.localization.localizer import Estimate, Localizer
 from protocols.localization.ranging import PathLoss
-from protocols.mac.csma import Mac
+from protocols.mac.mac import Mac, check_broadcasts
 from sim.frames import Message
-from sim.node import Handler, Process
+from sim.node import Handler, Network, Process, Protocol
 from sim.settings import Positive, settings
-from sim.trace.events.kinds import Reason
-from sim.trace.events.localization import NO_REFERENCES, UNLOCALIZED
+from sim.trace.events.localization import NO_REFERENCES
 
 M = TypeVar("M", bound=Message)
 
@@ -40,6 +40,7 @@ class RoundLocalizer(Localizer):
         round_s: By default, 500 times the air that one of the method's broadcasts takes.
     """
 
+    first_complaint = NO_REFERENCES
     usual_bytes: ClassVar[int]
     rounds_per_refresh: ClassVar[int] = 30
 
@@ -49,15 +50,15 @@ class RoundLocalizer(Localizer):
     refresh_s: Positive | None = None
     round_s: Positive | None = None
 
+    def check(self, stack: Sequence[Protocol], network: Network) -> None:
+        check_broadcasts(self, stack, network)
+
     def setup(self) -> None:
-        super().setup()
         self.speaks = self.promote or self.node.is_anchor
         frame_bytes = min(self.usual_bytes, self.node.max_payload_bytes)
         self.period_s = self.round_s or SLOTS * self.node.need(Mac).broadcast_s(frame_bytes)
         self.key = self.random.getrandbits(62)
         self.awake = False
-        self._complaint: Reason | None = None
-        self.complain(NO_REFERENCES)
         self.node.on(Ask, self._answer)
         self.begin()
 
@@ -105,12 +106,6 @@ class RoundLocalizer(Localizer):
             handler(message, sender, float(self.path_loss.rssi_dbm(distance_m)))  # type: ignore[arg-type]
 
         self.node.on(message_type, noisy if self.path_loss.range_noise_m else handler)
-
-    def complain(self, reason: Reason) -> None:
-        """Records why the node has no position. One that it had before is kept."""
-        if self.estimate is None and reason is not self._complaint:
-            self._complaint = reason
-            self.node.record(UNLOCALIZED, reason=reason)
 
     def _round(self) -> None:
         fix = self.node.gps

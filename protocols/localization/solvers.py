@@ -63,7 +63,9 @@ class Solver(Constant):
 
     def estimate(self, references: References, key: int) -> Estimate:
         """The position, with its RMS distance from all the points that the ranges allow."""
-        point = self.position(references, key)
+        point = np.asarray(self.position(references, key), float)
+        if point.shape != (2,) or not (abs(point) < 1e15).all():
+            raise ValueError(f"the solver {type(self).__name__} gave {point} for a position")
         blur = (references.sigma_m / np.maximum(references.ranges_m, NEAREST_M)) ** 2 / 2
         terms = references.terms(point, 1 / (references.log_sigma**2 + blur))
         reach_m = (np.hypot(terms[:, 0], terms[:, 1]) + references.ranges_m).max()

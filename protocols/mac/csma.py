@@ -1,17 +1,24 @@
 """Unslotted CSMA/CA with acknowledgements, after IEEE 802.15.4."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import Field
 
+from protocols.mac.mac import Mac
 from sim.frames import BROADCAST, Frame, Message, Outcome, Packet
-from sim.node import Protocol
 from sim.settings import Count, InputError, PositiveCount, settings
-from sim.trace.events.kinds import Reason
-from sim.trace.events.radio import CHANNEL_BUSY, DUPLICATE, GAVE_UP, NO_ACK, QUEUE_FULL
+from sim.trace.events.kinds import Kind, Reason
+from sim.trace.events.radio import (
+    ALSO_CARRIED,
+    CHANNEL_BUSY,
+    DUPLICATE,
+    GAVE_UP,
+    NO_ACK,
+    QUEUE_FULL,
+)
 
 SEQUENCES = 256
 
@@ -21,21 +28,15 @@ Exponent = Annotated[int, Field(ge=0, le=16)]
 
 @dataclass(slots=True)
 class Ack(Message):
-    """Traced under the packet that it acknowledges. Unlike the standard's, it has an addressee."""
+    """Traced under the packets that it acknowledges. Unlike the standard's, it has an addressee."""
 
     purpose = "ack"
     size_bytes = 0
-    packet: Packet | None
+    packets: Sequence[Packet]
     wake_phase_us: int | None = None
 
-
-class Mac(Protocol):
-    """Takes a node's messages with `attach_mac`, and gives it theirs with `dispatch`."""
-
-    def broadcast_s(self, payload_bytes: int) -> float:
-        """The air time that one broadcast takes, by which protocols can pace themselves."""
-        profile = self.node.radio.profile
-        return profile.airtime_us(payload_bytes + profile.mac_bytes) / 1e6
+    def carried(self) -> Sequence[Packet]:
+        return self.packets
 
 
 @settings
@@ -165,12 +166,13 @@ class Csma(Mac):
         node, radio, now_us = self.node, self._radio, self.node.now_us
         if not radio.is_sending:
             ack = Ack(frame.message.carried(), self._wake_phase_us)
-            radio.transmit(Frame(node.id, frame.source, ack, self._ack_bytes, frame.sequence))
+            header = self._ack_bytes, frame.sequence, 1, frame.message.purpose
+            radio.transmit(Frame(node.id, frame.source, ack, *header))
             self._ready_us = max(self._ready_us, now_us + self._ack_us + radio.turnaround_us)
         # A number is remembered only while retries can last, so a wrapped one is not a repeat.
         sequence, heard_us = self._last_heard.get(frame.source, (None, 0))
         if sequence == frame.sequence and now_us - heard_us <= self._memory_us:
-            node.record(DUPLICATE, packet=_packet_id(frame), peer=frame.source)
+            self._record(DUPLICATE, frame, peer=frame.source)
         else:
             self._last_heard[frame.source] = frame.sequence, now_us
             node.dispatch(frame.message, frame.source, rssi_dbm)
@@ -184,16 +186,17 @@ class Csma(Mac):
         return (self.backoffs + 1) * backoff_us + frame_us
 
     def _give_up(self, frame: Frame, reason: Reason) -> None:
-        self.node.record(
+        self._record(
             GAVE_UP,
-            packet=_packet_id(frame),
+            frame,
             peer=None if frame.destination == BROADCAST else frame.destination,
             message=type(frame.message).__name__,
             reason=reason,
             attempt=frame.attempt,
         )
 
-
-def _packet_id(frame: Frame) -> int | None:
-    packet = frame.message.carried()
-    return packet.id if packet else None
+    def _record(self, kind: Kind, frame: Frame, **columns: object) -> None:
+        packets = frame.message.carried()
+        self.node.record(kind, packet=packets[0].id if packets else None, **columns)
+        for other in packets[1:]:
+            self.node.record(ALSO_CARRIED, packet=other.id, first_packet=packets[0].id)

@@ -24,10 +24,17 @@ class Lpl(Csma):
     the sender off by whole periods.
 
     Left out: clock drift, wake-ups by noise, and ending a train early for an ACK.
+
+    Args:
+        period_s: The time between channel checks.
+        check_s: How long a check keeps the radio awake.
+        wake_dbm: A check notices no weaker signal. By default the edge of the radio's range,
+            about 2 dB under its sensitivity; a higher threshold shortens the range.
     """
 
     period_s: Annotated[float, Field(ge=0.005, le=60)] = 0.125
     check_s: Annotated[float, Field(ge=1e-5)] = 0.0005
+    wake_dbm: Annotated[float, Field(ge=-200, le=0)] | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -37,6 +44,7 @@ class Lpl(Csma):
     def setup(self) -> None:
         self._period_us = round(self.period_s * 1e6)
         super().setup()
+        self._radio.wake_dbm = self._profile.edge_dbm if self.wake_dbm is None else self.wake_dbm
         self._wake_phase_us = self._phase_us = self.random.randrange(self._period_us)
         self._longest_frame_us = self._profile.airtime_us(self._profile.max_frame_bytes)
         self._phases_us: dict[int, int] = {}
@@ -45,8 +53,9 @@ class Lpl(Csma):
         self._linger_until_us = 0
         self._rest()
 
-    def broadcast_s(self, payload_bytes: int) -> float:
-        return self.period_s + super().broadcast_s(payload_bytes)
+    @property
+    def sleep_s(self) -> float:
+        return self.period_s
 
     def _back_off(self) -> None:
         self._contending = False

@@ -1,12 +1,15 @@
 """A coordinator that lets nodes into the network."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from protocols.routing.forwarding import Forwarder
-from protocols.routing.gradient import Claim
+from protocols.network.table import SINK, Destination
+from protocols.routing.adverts import Claim
+from protocols.routing.forwarder import Forwarder
+from protocols.routing.router import Election
 from sim.frames import Message
-from sim.node import Process, Protocol
-from sim.settings import settings
+from sim.node import Network, Process, Protocol
+from sim.settings import InputError, settings
 from sim.trace.events.routing import ADMITTED
 
 FIRST_WAIT_PACES = 5
@@ -27,32 +30,48 @@ class Welcome(Message):
     size_bytes = 10
 
 
+@dataclass(frozen=True, slots=True)
+class CoordinatorHere(Message):
+    size_bytes = 0
+
+
 @settings
 class Admission(Protocol):
     """A node sends no data until the coordinator has welcomed it. List it after the router.
 
-    The sink passes all letters on to the coordinator, so a central router's graph is solved
-    there. Everyone is welcome, and one sink is served. Keys and leaving are left out.
+    The sink passes all control messages on to the coordinator, so a central router's graph is
+    solved there. Everyone is welcome, and one sink is served. Keys and leaving are left out.
     """
 
     coordinator_role: str = "coordinator"
+
+    def check(self, stack: Sequence[Protocol], network: Network) -> None:
+        if self.coordinator_role not in network.roles:
+            raise InputError(f"Admission needs a node of the role {self.coordinator_role}.")
+        if any(isinstance(protocol, Election) for protocol in stack):
+            raise InputError(
+                "Admission cannot go with a clustering: only the coordinator's own cluster could "
+                "reach it."
+            )
 
     def setup(self) -> None:
         self._router = router = self.node.need(Forwarder)
         self._members: set[int] = set()
         self._is_coordinator = self.node.role == self.coordinator_role
         self._is_admitted = self._is_coordinator or self.node.role in router.sink_roles
+        self._coordinator: int | None = None
         self._claim: Claim | None = None
         self._news = self.node.signal()
-        router.hold(held=not self._is_admitted)
         router.gradient.on_change(self._notice)
-        router.mail.delegating = True
-        router.mail.on(Join, self._admit)
-        router.mail.on(Welcome, self._enter)
+        router.network.hold(held=not self._is_admitted)
+        router.network.addressee = self._addressee
+        router.network.on_control(CoordinatorHere, self._note_coordinator)
+        router.network.on_control(Join, self._admit)
+        router.network.on_control(Welcome, self._enter)
 
     def run(self) -> Process:
         """A node asks until it is admitted. The coordinator keeps the way to itself fresh."""
-        mail, beacons = self._router.mail, self._router.beacons
+        network, beacons = self._router.network, self._router.beacons
         paces = 1
         while self._is_coordinator or not self._is_admitted:
             wait = self.node.wait(paces * beacons.pace_s * self.random.uniform(0.5, 1.5))
@@ -62,10 +81,16 @@ class Admission(Protocol):
                     paces = FIRST_WAIT_PACES  # the coordinator goes first, and joins spread out
                     continue
             if self._is_coordinator:
-                mail.open_office()
+                network.send_control(CoordinatorHere(), Destination(SINK))
             elif not self._is_admitted:
-                mail.post(Join())
+                network.send_control(Join(), Destination(SINK))
             paces = min(2 * paces, LONGEST_WAIT_PACES)
+
+    def _addressee(self, body: Message) -> int | None:
+        return self.node.id if isinstance(body, CoordinatorHere) else self._coordinator
+
+    def _note_coordinator(self, here: CoordinatorHere, coordinator: int) -> None:
+        self._coordinator = coordinator
 
     def _notice(self) -> None:
         claim = self._router.gradient.claim
@@ -77,8 +102,8 @@ class Admission(Protocol):
         if member not in self._members:
             self._members.add(member)
             self.node.record(ADMITTED, peer=member)
-        self._router.mail.reply(member, Welcome())
+        self._router.network.send_control(Welcome(), Destination(SINK, member))
 
-    def _enter(self, welcome: Welcome, member: int) -> None:
+    def _enter(self, welcome: Welcome, coordinator: int) -> None:
         self._is_admitted = True
-        self._router.hold(held=False)
+        self._router.network.hold(held=False)

@@ -1,8 +1,8 @@
 """The bundled routers, by the names that scenarios take."""
 
-from protocols.routing.central import Dijkstra, Recurrent
+from protocols.routing.central.routers import Dijkstra, Recurrent
 from protocols.routing.distributed import Consensus, Geographic, Hops
-from protocols.routing.forwarding import Forwarder
+from protocols.routing.forwarder import Forwarder
 
 ROUTERS: dict[str, type[Forwarder]] = {
     "recurrent": Recurrent,

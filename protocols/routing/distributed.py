@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from protocols.links.estimator import GOOD_ETX, Neighbour
 from protocols.localization.localizer import Localizer
-from protocols.neighbours import GOOD_ETX, Neighbour
-from protocols.routing.forwarding import Forwarder
+from protocols.routing.forwarder import Forwarder
 from sim.frames import Message
 from sim.settings import settings
 from sim.trace.events.kinds import Reason
@@ -54,13 +54,14 @@ class Geographic(Forwarder):
     is left out.
 
     Args:
-        recover: Where no neighbour is nearer the head, follow the gradient and do not wait.
+        recover: Where no neighbour is nearer the head, follow the gradient. Without it, packets
+            wait there, and most are lost.
     """
 
-    recover: bool = False
+    recover: bool = True
 
-    def setup(self) -> None:
-        super().setup()
+    def install(self) -> None:
+        super().install()
         self._place: Place | None = None
         self._announced: Place | None = None
         self._ranked: list[Neighbour] | None = None
@@ -85,7 +86,7 @@ class Geographic(Forwarder):
 
     def _hear(self, neighbour: Neighbour) -> None:
         self._ranked = None
-        if neighbour is self.gradient.parent or self.is_waiting:
+        if neighbour is self.gradient.parent or self.network.is_waiting:
             self.reroute()
 
     def _rank(self) -> list[Neighbour]:
@@ -106,7 +107,7 @@ class Geographic(Forwarder):
         estimate, parent = self._localizer.estimate, self.gradient.parent
         own = (estimate.x, estimate.y) if estimate else None
         place = None
-        if self.gradient.is_head and own:
+        if self.gradient.is_root and own:
             place = Place(own, self.node.id, own)
         elif parent and (above := parent.note(Place)):
             place = Place(own, above.head, above.target)

@@ -1,54 +1,22 @@
-"""The way from each node to a head, built from the heads' announcements in beacons."""
+"""The way from each node to a root, built from the roots' announcements in beacons."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
 
-from protocols.neighbours import GOOD_ETX, Beacons, Neighbour
-from sim.frames import Message
+from protocols.links.beacons import Beacons
+from protocols.links.estimator import GOOD_ETX, Neighbour
+from protocols.network.table import MAX_HOPS
+from protocols.routing.adverts import Advert, Claim, Renewal, Vocabulary
 from sim.node import Node
 from sim.trace.events.kinds import Reason
 from sim.trace.events.routing import HEAD, HEAD_HEARD, HEAD_LOST
 
-MAX_HOPS = 255
 HYSTERESIS = 0.5
+HOLD_DOWN_PACES = 16
 
 Preference = tuple[float, int]
-# Lower is better: a weak link, the preference for the head, the cost, and the link's ETX.
+# Lower is better: a weak link, the preference for the root, the cost, and the link's ETX.
 Merit = tuple[bool, Preference, float, float]
-
-
-class Claim(NamedTuple):
-    """A head's announcement, 8 bytes. `term` tells it from the same node's earlier ones."""
-
-    head: int
-    term: int
-    cell: int | None = None
-    rank: float = 0
-
-
-@dataclass(frozen=True, slots=True)
-class Advert(Message):
-    """A node's way to a head. `floor` is the least cost that it has had in this `version`."""
-
-    size_bytes = 17
-    claim: Claim
-    version: int
-    floor: float
-    cost: float
-    hops: int
-    parent: int | None
-
-
-@dataclass(frozen=True, slots=True)
-class Renewal(Message):
-    """Asks for a newer version of a claim; in a beacon with no claim, for any way at all."""
-
-    purpose = "routing"
-    size_bytes = 11
-    claim: Claim | None = None
-    version: int = 0
 
 
 def hop_cost(etx: float) -> float:
@@ -59,89 +27,123 @@ def hop_cost(etx: float) -> float:
 class Gradient:
     """A distance vector that stays free of loops as Babel does (Chroboczek 2011, RFC 6126).
 
-    A node takes only a parent whose floor is below its own, or whose version is newer. If that
-    rules out its best neighbour it asks the head for a new version. A dead head gives none, so
-    its gradient drains away with no counting to infinity.
+    A node takes only a parent whose floor is below its own, or whose term or version is newer. If
+    that rules out its best neighbour it asks the root for a new version. A dead root gives none,
+    so its gradient drains away with no counting to infinity. A restarted node has lost its floor,
+    and waits for a new version too.
 
-    Its owners set `link_cost`, `preference` (lower is better, None refuses a head), `relays`
-    and `on_rival`, which hears of the other heads in reach of a head.
+    Args:
+        relays: Whether the node offers its way to others.
+        preference: Among roots, lower is better, and None refuses one.
+        on_rival: Hears of the other roots in reach of a root.
+        names_head: Whether the trace calls this gradient's root the node's head.
     """
 
-    def __init__(self, node: Node) -> None:
+    def __init__(
+        self,
+        node: Node,
+        vocabulary: Vocabulary,
+        link_cost: Callable[[float], float] = hop_cost,
+        *,
+        relays: bool = True,
+        preference: Callable[[Claim], Preference | None] = lambda _: (0, 0),
+        on_rival: Callable[[Claim], None] = lambda _: None,
+        names_head: bool = True,
+    ) -> None:
         self.advert: Advert | None = None
         self.parent: Neighbour | None = None
-        self.is_head = False
-        self.relays = True
-        self.link_cost: Callable[[float], float] = hop_cost
-        self.preference: Callable[[Claim], Preference | None] = lambda _: (0, 0)
-        self.on_rival: Callable[[Claim], None] = lambda _: None
+        self.is_root = False
+        self.relays = relays
         self._node = node
-        self._beacons = node.need(Beacons)
-        self._random = node.stream("Gradient")
+        self._advert_type, self._renewal_type = vocabulary
+        self._link_cost = link_cost
+        self._preference = preference
+        self._on_rival = on_rival
+        self._names_head = names_head
+        self._beacons = beacons = node.need(Beacons)
         self._merit: Merit | None = None
         self._floors: dict[int, Advert] = {}
-        self._plea: Renewal | None = None
+        self._request: Renewal | None = None
         self._barred: Neighbour | None = None
         self._renewal_awaited = False
-        self._asked_s = -math.inf
+        self._asked_s = self._hold_down_until_s = -math.inf
         self._announced_cost = 0.0
+        self._term = -1
         self._listeners: list[Callable[[], None]] = []
-        self._beacons.on_change(self._hear)
-        self._beacons.on_plea(self._hear_plea)
-        node.on(Renewal, self._hear_renewal)
+        beacons.on_change(self._hear)
+        beacons.on_request(self._renewal_type, self._hear_request)
+        node.on(self._renewal_type, self._hear_renewal)
         if node.restarted:
-            self._plead(Renewal())
+            self._hold_down_until_s = node.now + relays * HOLD_DOWN_PACES * beacons.pace_s
+            self._ask(self._renewal_type())
 
     @property
     def claim(self) -> Claim | None:
-        """The announcement of this node's head."""
+        """The announcement of this node's root."""
         return self.advert.claim if self.advert else None
+
+    @property
+    def root(self) -> int | None:
+        return self.advert.claim.head if self.advert else None
+
+    def way_of(self, neighbour: Neighbour) -> Advert | None:
+        """What a neighbour last said of its own way."""
+        return neighbour.notes.get(self._advert_type)
 
     def on_change(self, listener: Callable[[], None]) -> None:
         """Calls `listener` when `parent` or `advert` has changed."""
         self._listeners.append(listener)
 
     def lead(self, reason: Reason, cell: int | None = None, rank: float = 0) -> None:
-        """Makes this node a head, or replaces its claim."""
-        self.is_head = True
-        self._plead(None)
-        claim = Claim(self._node.id, self._random.getrandbits(16), cell, rank)
-        self._adopt(None, Advert(claim, 0, 0, 0, 0, None), reason)
+        """Makes this node a root, or replaces its claim."""
+        self.is_root = True
+        self._ask(None)
+        self._term = max(int(self._node.now), self._term + 1)
+        claim = Claim(self._node.id, self._term, cell, rank)
+        self._adopt(None, self._advert_type(claim, 0, 0, 0, 0, None), reason)
 
     def resign(self) -> None:
-        self.is_head = False
+        self.is_root = False
         self.reconsider()
 
     def forget(self, reason: Reason) -> None:
-        """Drops the head, or stops being one, without a word: for when all nodes do at once."""
-        self.is_head = False
+        """Drops the root, or stops being one, without a word: for when all nodes do at once."""
+        self.is_root = False
         self._merit = self._barred = None
-        self._plead(None)
-        self._beacons.unsay(Advert)
+        self._ask(None)
+        self._beacons.unsay(self._advert_type)
         self._adopt(None, None, reason, announce=False)
 
     def solicit(self) -> None:
-        """Asks the neighbours once more, if there is no way to a head."""
+        """Asks the neighbours once more, if there is no way to a root."""
         if self.advert is None:
-            self._beacons.plead(self._plea or Renewal(), 2)
+            self._beacons.solicit(self._request or self._renewal_type(), 2)
+
+    def turned_back(self, hop: Neighbour) -> None:
+        self._beacons.hurry()
+
+    def next_hops(self) -> Iterator[Neighbour]:
+        if self.parent:
+            yield self.parent
+            yield from self.offers()
 
     def offers(self) -> list[Neighbour]:
-        """The neighbours with a way to a head that does not start with this node, best first."""
+        """The neighbours with a way to a root that does not start with this node, best first."""
         merits = [(m, n.id) for n in self._beacons.table.values() if (m := self._merit_of(n))]
         return [self._beacons.table[node] for _, node in sorted(merits)]
 
     def nearer(self) -> list[Neighbour]:
-        """Those of `offers` that are nearer to this node's head than it is."""
+        """Those of `offers` that are nearer to this node's root than it is."""
         own = self.advert
         return [
             neighbour
             for neighbour in self.offers()
-            if own and (way := neighbour.notes[Advert]).claim == own.claim and way.cost < own.cost
+            if own and (way := self._way(neighbour)).claim == own.claim and way.cost < own.cost
         ]
 
     def reconsider(self) -> None:
         """Chooses the parent afresh."""
-        if self.is_head:
+        if self.is_root:
             return
         best: Merit | None = None
         best_barred: Merit | None = None
@@ -160,44 +162,49 @@ class Gradient:
         if kept and best and not _beats(best, kept, HYSTERESIS):
             best, parent = kept, self.parent
         if parent and self.parent and not kept:
-            self._beacons.verify(parent)
+            self._beacons.prober.verify(parent)
         self._merit = best
         self._barred = barred if best_barred and _beats(best_barred, best, 1.5) else None
         if self._barred:
-            own = self._floors[self._barred.notes[Advert].claim.head]
-            self._plead(Renewal(own.claim, own.version))
+            own = self._floors[self._way(self._barred).claim.head]
+            self._ask(self._renewal_type(own.claim, own.version))
         elif best and not best[0]:
-            self._plead(None)
+            self._ask(None)
         elif self.advert and (not best or parent is not self.parent):
-            self._plead(Renewal())
+            self._ask(self._renewal_type())
         if parent and best:
             self._adopt(parent, self._advert_through(parent, best[2]), HEAD_HEARD)
         else:
             self._adopt(None, None, HEAD_LOST)
 
+    def _way(self, neighbour: Neighbour) -> Advert:
+        return neighbour.notes[self._advert_type]  # type: ignore[no-any-return]
+
     def _merit_of(self, neighbour: Neighbour) -> Merit | None:
-        way: Advert | None = neighbour.notes.get(Advert)
+        way: Advert | None = neighbour.notes.get(self._advert_type)
         etx, own_id = neighbour.etx, self._node.id
         if way is None or etx == math.inf or way.parent == own_id or way.hops >= MAX_HOPS:
             return None
-        preference = self.preference(way.claim)
+        preference = self._preference(way.claim)
         if preference is None or way.claim.head == own_id:
             return None
-        return etx > GOOD_ETX, preference, way.cost + self.link_cost(etx), etx
+        return etx > GOOD_ETX, preference, way.cost + self._link_cost(etx), etx
 
     def _is_feasible(self, neighbour: Neighbour) -> bool:
-        way: Advert = neighbour.notes[Advert]
+        way = self._way(neighbour)
         own = self._floors.get(way.claim.head)
-        if own is None or own.claim != way.claim:
-            return True
-        return (-way.version, way.floor, neighbour.id) < (-own.version, own.floor, self._node.id)
+        if own is None and self._node.now < self._hold_down_until_s:
+            # Any way of this version but the root's own may still lead through this node.
+            own = self._advert_type(way.claim, way.version, 1e-9, 0, 0, None)
+            self._floors[way.claim.head] = own
+        return own is None or _distance(way, neighbour.id) < _distance(own, self._node.id)
 
     def _advert_through(self, parent: Neighbour, cost: float) -> Advert:
-        way: Advert = parent.notes[Advert]
+        way = self._way(parent)
         own = self._floors.get(way.claim.head)
         same = own and own.claim == way.claim and own.version == way.version
         floor = min(own.floor, cost) if own and same else cost
-        return Advert(way.claim, way.version, floor, cost, way.hops + 1, parent.id)
+        return self._advert_type(way.claim, way.version, floor, cost, way.hops + 1, parent.id)
 
     def _adopt(
         self,
@@ -211,12 +218,12 @@ class Gradient:
         if advert == before:
             return
         self.parent, self.advert = parent, advert
-        self._beacons.watch(parent)
+        self._beacons.prober.watch(self, parent)
         claim = self.claim
-        if claim != claim_before:
+        if claim != claim_before and self._names_head:
             head, _, cell, _ = claim or (None,) * 4
             self._node.record(HEAD, peer=head, cell=cell, reason=reason)
-        if announce and (self.relays or self.is_head):
+        if announce and (self.relays or self.is_root):
             self._announce(before)
         for listener in self._listeners:
             listener()
@@ -224,7 +231,7 @@ class Gradient:
     def _announce(self, before: Advert | None) -> None:
         advert, beacons = self.advert, self._beacons
         if advert is None:
-            beacons.unsay(Advert)
+            beacons.unsay(self._advert_type)
             beacons.hurry(2)
             return
         self._floors[advert.claim.head] = advert
@@ -242,34 +249,37 @@ class Gradient:
         self._renewal_awaited = False
         self._announced_cost = advert.cost
 
-    def _plead(self, plea: Renewal | None) -> None:
-        if plea != self._plea:
-            self._plea = plea
-            self._beacons.plead(plea)
+    def _ask(self, request: Renewal | None) -> None:
+        if request != self._request:
+            self._request = request
+            if request:
+                self._beacons.solicit(request)
+            else:
+                self._beacons.withdraw(self._renewal_type)
 
     def _hear(self, neighbour: Neighbour) -> None:
         if neighbour is self.parent or neighbour is self._barred:
             self.reconsider()
             return
-        way: Advert | None = neighbour.notes.get(Advert)
+        way: Advert | None = neighbour.notes.get(self._advert_type)
         if way is None:
             return
         if way.parent == self._node.id:
             if way.claim != self.claim:  # this child has missed the news
                 self._beacons.hurry()
         elif merit := self._merit_of(neighbour):
-            if not self.is_head:
+            if not self.is_root:
                 if _beats(merit, self._merit, HYSTERESIS):
                     self.reconsider()
             elif not merit[0]:
-                self.on_rival(way.claim)
+                self._on_rival(way.claim)
 
-    def _hear_plea(self, plea: Message) -> None:
-        if isinstance(plea, Renewal) and self.advert and (self.relays or self.is_head):
-            if plea.claim is None:
+    def _hear_request(self, request: Renewal) -> None:
+        if self.advert and (self.relays or self.is_root):
+            if request.claim is None:
                 self._beacons.hurry()
-            elif plea.claim == self.advert.claim:
-                self._renew(self.advert, plea)
+            elif request.claim == self.advert.claim:
+                self._renew(self.advert, request)
 
     def _hear_renewal(self, renewal: Renewal, sender: int, rssi_dbm: int) -> None:
         if self.advert and renewal.claim == self.advert.claim:
@@ -283,15 +293,21 @@ class Gradient:
             return
         self._renewal_awaited = True
         if self.parent is None:
-            self._adopt(None, Advert(own.claim, renewal.version + 1, 0, 0, 0, None), HEAD_HEARD)
+            advert = self._advert_type(own.claim, renewal.version + 1, 0, 0, 0, None)
+            self._adopt(None, advert, HEAD_HEARD)
         elif self._node.now >= self._asked_s + self._beacons.pace_s:
             self._asked_s = self._node.now
-            # After a pause, because every node that heard the plea is about to do the same.
-            self._node.after(self._beacons.pause_s(), lambda: self._pass_up(renewal))
+            # After a pause, because every node that heard the request is about to do the same.
+            self._node.after(self._beacons.prober.pause_s(), lambda: self._pass_up(renewal))
 
     def _pass_up(self, renewal: Renewal) -> None:
         if self.parent and self.claim == renewal.claim:
-            self._beacons.send(renewal, self.parent)
+            self._beacons.prober.send(renewal, self.parent)
+
+
+def _distance(way: Advert, node: int) -> tuple[int, int, float, int]:
+    """Babel's feasibility distance, which falls strictly along every way."""
+    return -way.claim.term, -way.version, way.floor, node
 
 
 def _beats(merit: Merit, other: Merit | None, margin: float) -> bool:

@@ -1,18 +1,48 @@
-"""What applications ask of any router, and the simplest one."""
+"""What applications ask of any router, and what a router asks of the protocols above it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
-from sim.frames import Message, Outcome, Packet
+from protocols.routing.gradient import Gradient
+from sim.frames import Packet
 from sim.node import Protocol
-from sim.settings import Count, settings
+from sim.trace.events.routing import ENDED_AT_HEAD
+
+SINK_ROLES = ("sink", "gateway")
+
+
+class Election(Protocol):
+    """A clustering, as a router sees it: the owner of the gradient toward the heads."""
+
+    gradient: Gradient
+
+
+class Custodian(Protocol):
+    """Keeps the packets that reach a head, until a UAV comes for them."""
+
+    @property
+    def is_visited(self) -> bool:
+        """Whether the network has such a UAV."""
+        raise NotImplementedError
+
+    def keep(self, packet: Packet) -> None:
+        raise NotImplementedError
 
 
 class Router(Protocol):
     """Carries packets to a destination, and answers to the ledger for each copy that it holds."""
 
-    def setup(self) -> None:
-        self._consumers: list[Callable[[Packet], None]] = []
+    sink_roles: tuple[str, ...] = SINK_ROLES
+
+    def install(self) -> None:
+        self.__consumers: list[Callable[[Packet], None]] = []
+        self.__election = self.node.find(Election)
+        custodian = self.node.find(Custodian)
+        self.__custodian = custodian if custodian and custodian.is_visited else None
+
+    @property
+    def seeks_sinks(self) -> bool:
+        """Whether a head must send packets on. Otherwise it keeps them, or is their destination."""
+        return not (self.__custodian or self.node.network.roles.isdisjoint(self.sink_roles))
 
     def send(self, packet: Packet) -> None:
         """Takes over a packet that this node generated."""
@@ -20,48 +50,19 @@ class Router(Protocol):
 
     def on_delivery(self, consumer: Callable[[Packet], None]) -> None:
         """Calls `consumer` when a packet ends its way here. List the router before its users."""
-        self._consumers.append(consumer)
+        self.__consumers.append(consumer)
 
     def deliver(self, packet: Packet) -> None:
-        self.node.packets.deliver(packet)
-        for consumer in self._consumers:
-            consumer(packet)
-
-
-@dataclass(frozen=True, slots=True)
-class Reading(Message):
-    """A packet with no routing header."""
-
-    purpose = "data"
-    packet: Packet
-
-    @property
-    def size_bytes(self) -> int:
-        return self.packet.size_bytes
-
-
-@settings
-class Direct(Router):
-    """Sends each packet to the sink in one hop."""
-
-    sink: Count = 0
-
-    def setup(self) -> None:
-        super().setup()
-        self.node.on(Reading, self._arrive)
-
-    def send(self, packet: Packet) -> None:
-        def done(outcome: Outcome) -> None:
-            if outcome.failure:
-                self.node.packets.drop(packet, outcome.failure)
-            else:
-                self.node.packets.passed_on(packet)
-
-        if self.node.id == self.sink:
-            self.deliver(packet)
+        """Ends a packet's way through the network. At a head, that need not be its delivery."""
+        node, election = self.node, self.__election
+        at_head = election is not None and election.gradient.is_root and packet.to is None
+        if at_head:
+            node.packets.reach_head(packet)
+        if self.__custodian and packet.to is None:
+            self.__custodian.keep(packet)
+        elif at_head and self.seeks_sinks and node.role not in self.sink_roles:
+            node.packets.drop(packet, ENDED_AT_HEAD)
         else:
-            self.node.send(Reading(packet), self.sink, done)
-
-    def _arrive(self, reading: Reading, sender: int, rssi_dbm: int) -> None:
-        self.node.packets.take(reading.packet, sender)
-        self.deliver(reading.packet)
+            node.packets.deliver(packet)
+        for consumer in self.__consumers:
+            consumer(packet)

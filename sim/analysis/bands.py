@@ -9,8 +9,8 @@ from sim.analysis.samples import Group, Sample
 from sim.analysis.statistics import Floats, intervals
 
 MOST_POINTS = 400
-# These describe their own stretch of time, so their last value says nothing about later.
-NEVER_HELD = ("delivery_by_generation",)
+# Their last value says nothing about later: one describes its own time, the other goes on falling.
+NEVER_HELD = ("delivery_by_generation", "yield_so_far")
 
 SCHEMA = {
     "timeline": pl.String,

@@ -9,7 +9,8 @@ from sim.trace.run import US_PER_S, Run
 
 KEYS = (
     *("events", "events_sensed", "events_collected", "collected_share", "event_delay_mean_s"),
-    *("voi", "voi_share", "encounters", "sighting_error_mean_m", "flight_energy_j", "recharges"),
+    *("voi", "voi_share", "encounters", "sighting_error_mean_m", "sightings_placed_share"),
+    *("flight_energy_j", "recharges"),
 )
 
 Floats = NDArray[np.float64]
@@ -25,7 +26,9 @@ def collection_measures(run: Run) -> Measures:
     value = per_step(collected.with_columns(step_of(run, "collected_us")), "value").cumsum()
     offered = events.select(step_of(run), value=run.world["animals"]["initial_value"])
     possible = per_step(offered, "value").cumsum()
-    errors_m = pick_ups(run)["error_m"].drop_nulls().to_numpy()
+    reports = pick_ups(run)
+    errors_m = reports["error_m"].drop_nulls().to_numpy()
+    sensors = "Sightings" in run.world.get("protocols", ())
     flights = run.events("flight")
     rest_j = pl.col("power_w") * (run.end_us - pl.col("t_us")) / US_PER_S
     used_j = flights.unique("node", keep="last").select(pl.col("flight_j") + rest_j)
@@ -39,6 +42,7 @@ def collection_measures(run: Run) -> Measures:
         "voi_share": float(ratio(value[-1], possible[-1])),
         "encounters": len(met_s),
         "sighting_error_mean_m": float(ratio(errors_m.sum(), len(errors_m))),
+        "sightings_placed_share": float(ratio(len(errors_m), len(reports))) if sensors else None,
         "flight_energy_j": used_j.to_numpy().sum(),
         "recharges": len(flights.filter(state="landed")),
         "value": Timeline(t_s, value),

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import polars as pl
 
 from sim.analysis.bands import bands
+from sim.analysis.headlines import headline_timelines
+from sim.analysis.meanings import told_apart
 from sim.analysis.samples import Group, Sample, as_text, column, differing, numeric_keys, select
 from sim.analysis.statistics import are_paired, difference, interval
 from sim.settings import InputError, unknown
@@ -19,16 +21,7 @@ if TYPE_CHECKING:
 
 MOST_GROUPS = 500
 MOST_OVERLAID = 32
-MOST_HEADLINES = 18
 LONGEST_LABEL = 60
-HEADLINE_TIMELINES = (
-    *("localized", "localization_error_m", "delivery_so_far", "delivery_by_generation"),
-    *("delay_so_far_s", "alive", "value"),
-)
-HEADLINE_KEYS = (
-    *("localized_share", "localization_error_mean_m", "delivery_ratio", "delay_mean_s"),
-    *("energy_j", "first_death_s", "voi_share", "collected_share", "event_delay_mean_s"),
-)
 _LIMITS = {"low": pl.Float64, "high": pl.Float64, "n": pl.Int64}
 
 
@@ -52,6 +45,8 @@ class Comparison:
         timelines: Sequence[str] | None = None,
     ) -> None:
         _check_count(len(entries), MOST_GROUPS, "compare")
+        groups = told_apart([entry.group for entry in entries])
+        entries = [entry._replace(group=new) for entry, new in zip(entries, groups, strict=True)]
         self.groups = dict(zip(_labels(entries), (e.group for e in entries), strict=True))
         self._baselines = _baselines(dict(zip(self.groups, entries, strict=True)), baseline)
         self._wanted = timelines
@@ -92,7 +87,7 @@ class Comparison:
 
     @functools.cached_property
     def differences(self) -> pl.DataFrame:
-        """Group minus baseline, over `n` pairs of runs with one seed, unless not `paired`."""
+        """Group minus baseline, from all their runs. They are `paired` if their seeds agree."""
         rows = []
         for key in self.means["key"].unique(maintain_order=True):
             for label, baseline in self._baselines.items():
@@ -121,7 +116,7 @@ class Comparison:
             if name not in known:
                 raise unknown("timeline", name, known)
         defined = self.timelines.drop_nulls("value")["timeline"].unique().to_list()
-        names = self._wanted or _headline(HEADLINE_TIMELINES, list(self.groups.values()), defined)
+        names = self._wanted or headline_timelines(list(self.groups.values()), defined)
         runs = {label: len(group.samples) for label, group in self.groups.items()}
         return timelines_figure(self.timelines, names, runs)
 
@@ -136,7 +131,7 @@ def entries_of_runs(
     pools: dict[str, list[tuple[str, Run]]] = {}
     repeats: Counter[str] = Counter()
     for name, run in runs:
-        origin = [run.manifest.get(part) for part in ("scenario", "script_sha256", "parameters")]
+        origin = [*map(run.manifest.get, ("format", "scenario", "script_sha256", "parameters"))]
         hashes = [file["sha256"] for file in run.manifest.get("inputs", {}).values()]
         # Nothing tells what went into a built Scenario, so only the user can pool its runs.
         is_known = run.manifest["scenario"] != "custom"
@@ -152,21 +147,6 @@ def entries_of_runs(
         group = Group(parameters, [Sample.of(run) for _, run in pool])
         entries[first] = Entry(group, name, is_named=are_named)
     return entries
-
-
-def headline_keys(groups: Sequence[Group]) -> list[str]:
-    defined = [
-        key
-        for key in numeric_keys(groups)
-        if any(sample.number(key) is not None for group in groups for sample in group.samples)
-    ]
-    return _headline(HEADLINE_KEYS, groups, defined)
-
-
-def _headline(usual: Sequence[str], groups: Sequence[Group], defined: Sequence[str]) -> list[str]:
-    """The usual names and those of the scenarios' own metrics, where they are defined."""
-    own = [name for group in groups for sample in group.samples for name in sample.own_metrics]
-    return [name for name in dict.fromkeys([*usual, *own]) if name in defined][:MOST_HEADLINES]
 
 
 def _check_count(groups: int, limit: int, verb: str) -> None:

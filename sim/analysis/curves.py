@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from sim.analysis.headlines import shown_with
 from sim.analysis.samples import CPU_KEY, Group, as_text, column, differing, numeric_keys
 from sim.analysis.statistics import Interval, interval, intervals
 from sim.settings import InputError, unknown
@@ -61,16 +62,12 @@ class Curves:
         }
 
     def shown_with(self, key: str) -> list[str]:
-        """The key and, where it leaves nodes out, the share of them that it covers."""
         known = [*numeric_keys(self.groups), CPU_KEY]
         if key not in known:
             raise unknown("summary key", key, known)
         if not any(v is not None for group in self.groups for v in group.by_seed(key).values()):
             raise InputError(f"{key} is undefined in every run.")
-        shares = [v for group in self.groups for v in group.by_seed("localized_share").values()]
-        is_partial = any(share is not None and share < 1 for share in shares)
-        is_error = key.startswith("localization_error")
-        return [key, "localized_share"] if is_error and is_partial else [key]
+        return shown_with(key, self.groups)
 
     def table(self, keys: Sequence[str]) -> pl.DataFrame:
         return means_table(self.groups, [*self.by, self.x], keys)

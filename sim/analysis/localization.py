@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from sim.analysis.positions import true_positions
-from sim.analysis.radio import air_use
+from sim.analysis.radio import energy_by_protocol
 from sim.analysis.timeline import STEPS, Measures, Timeline, ratio, seconds
 from sim.trace.run import US_PER_S, Run
 
@@ -15,12 +15,18 @@ from sim.trace.run import US_PER_S, Run
 REGION_95 = math.sqrt(-math.log(0.05))
 KEYS = (
     "localized_share",
-    *(f"localization_error_{name}_m" for name in ("mean", "median", "rms")),
+    *(f"localization_error_{name}_m" for name in ("mean", "median", "rms", "max")),
     *(f"localization_bound_{name}" for name in ("rms_m", "left_out")),
-    *(f"localization_{name}" for name in ("coverage", "settled_s", "frames", "bytes", "energy_j")),
+    *(f"localization_{name}" for name in ("coverage", "sigma_mean_m", "settled_s")),
+    *(f"localization_{name}" for name in ("frames", "bytes", "energy_j")),
 )
 # Times after the first estimates have settled, for what restarts and deaths change later.
 LATE_STEPS = 50
+# A node whose bound is so many times the median has links nearly in line, where the bound's
+# linearization fails. One such node would set the RMS of a whole field.
+WEAK_NODE = 5
+# Estimates have settled if none changed in this last share of a run that ran its full time.
+QUIET_SHARE = 0.1
 
 
 def localization_measures(run: Run) -> Measures:
@@ -37,8 +43,9 @@ def localization_measures(run: Run) -> Measures:
         ).row(0)
     t_us = _times_us(run.end_us, busy_us, settled_us)
     bounds = run.events("bound").select("node", bound_m="sigma_m")
+    sound = bounds.filter(pl.col("bound_m") <= WEAK_NODE * pl.col("bound_m").median())
     beliefs = _beliefs(run, is_seeker, t_us, moves=moves).join(
-        bounds, on="node", how="left", maintain_order="left"
+        sound, on="node", how="left", maintain_order="left"
     )
 
     def over_time(value: pl.Expr) -> NDArray[np.float64]:
@@ -57,9 +64,14 @@ def localization_measures(run: Run) -> Measures:
         localization_error_mean_m=error_m.mean(),
         localization_error_median_m=error_m.median(),
         localization_error_rms_m=(error_m**2).mean().sqrt(),
+        localization_error_max_m=error_m.max(),
+        localization_sigma_mean_m=pl.col("sigma_m").mean(),
         localization_coverage=(error_m <= REGION_95 * pl.col("sigma_m")).mean(),
     )
-    use = air_use(run).filter(purpose="localization")
+    use = energy_by_protocol(run).filter(purpose="localization")
+    stopped_early = run.manifest.get("settled") and "planned_s" not in run.world
+    if settled_us and settled_us > (1 - QUIET_SHARE) * run.end_us and not stopped_early:
+        settled_us = None
     return dict.fromkeys(KEYS) | {
         "localized_share": float(ratio(localized[-1], len(seekers))),
         **final.row(0, named=True),
@@ -68,7 +80,7 @@ def localization_measures(run: Run) -> Measures:
         "localization_settled_s": seconds(settled_us),
         "localization_frames": int(use["frames"].sum()),
         "localization_bytes": int(use["bytes"].sum()),
-        "localization_energy_j": _energy_j(run, use),
+        "localization_energy_j": float(use["energy_j"].sum()),
         "localized": Timeline(t_s, ratio(localized, len(seekers))),
         "localization_error_m": Timeline(t_s, ratio(over_time(error_m), localized)),
         "localization_rms_m": Timeline(t_s, np.sqrt(ratio(over_time(error_m**2), localized))),
@@ -109,14 +121,3 @@ def _beliefs(run: Run, whose: pl.Expr, t_us: NDArray[np.int64], *, moves: bool) 
     beliefs = true_positions(run, beliefs.with_columns(t_us=t_us[beliefs["first"].to_numpy()]))
     dx, dy = pl.col("x") - pl.col("true_x"), pl.col("y") - pl.col("true_y")
     return beliefs.with_columns(error_m=(dx**2 + dy**2).sqrt())
-
-
-def _energy_j(run: Run, use: pl.DataFrame) -> float:
-    """Sending each frame, and receiving it for one frame's length wherever it was decoded."""
-    if use.is_empty():
-        return 0.0
-    radio = run.world["radio"]
-    bits = (pl.col("bytes") + radio["phy_bytes"]) * 8 * pl.col("receptions")
-    heard = run.scan("sent").filter(purpose="localization").select(bits.sum())
-    heard_s = heard.collect(engine="streaming").item() / radio["bit_rate"]
-    return float(use["transmit_j"].item() + heard_s * radio["listen_ma"] * radio["volts"] / 1000)

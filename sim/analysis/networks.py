@@ -2,38 +2,13 @@
 
 import polars as pl
 
-from sim.analysis.packets import counted
-from sim.analysis.radio import NOT_CONTROL
+from sim.analysis.packets import count, counted
+from sim.analysis.radio import NOT_CONTROL, energy_by_protocol, is_metered, metered_nodes
 from sim.analysis.timeline import Measures, Timeline, grid_s, per_step, ratio, seconds, step_of
 from sim.trace.run import US_PER_S, Run
 
 PURPOSES = ("beacons", "routing", "localization", "data")
 REPAIR_S = 60
-
-
-def energy_by_protocol(run: Run) -> pl.DataFrame:
-    """For each purpose: `frames`, `bytes`, and the `energy_j` of sending and of decoding them.
-
-    An ACK goes on the account of data if it answers a packet, and else on that of routing.
-    """
-    radio = run.world["radio"]
-    frame_us = (radio["phy_bytes"] + pl.col("bytes")) * 8e6 / radio["bit_rate"]
-    charge = (
-        pl.col("airtime_us") * radio["transmit_ma"]
-        + pl.col("receptions") * frame_us * radio["listen_ma"]
-    )
-    answered = pl.when(pl.col("packet").is_null()).then(pl.lit("routing")).otherwise(pl.lit("data"))
-    return (
-        run.scan("sent")
-        .group_by(pl.when(purpose="ack").then(answered).otherwise("purpose").alias("purpose"))
-        .agg(
-            frames=pl.len(),
-            bytes=pl.col("bytes").sum(),
-            energy_j=charge.round().cast(pl.Int128).sum().cast(pl.Float64) * radio["volts"] * 1e-9,
-        )
-        .sort("purpose")
-        .collect(engine="streaming")
-    )
 
 
 def traffic_measures(run: Run) -> Measures:
@@ -51,7 +26,7 @@ def traffic_measures(run: Run) -> Measures:
     attempts = sent.filter(purpose="data").join(counted(run, "generated"), on="packet", how="semi")
     delivered = int(run.summary["packets_delivered"] or 0)
     return measures | {
-        "transmissions_per_delivered": float(ratio(_count(attempts), delivered)),
+        "transmissions_per_delivered": float(ratio(count(attempts), delivered)),
         "control_sent_bytes": Timeline(grid_s(run.duration_s), per_step(by_step, "bytes").cumsum()),
     }
 
@@ -81,11 +56,14 @@ def repair_measures(run: Run) -> Measures:
 
 
 def lifetime_measures(run: Run) -> Measures:
-    """When half of the nodes and all of them had died, and delivery until the first did."""
-    nodes = run.world["nodes"]
-    deaths = run.events("died").filter(pl.col("node") < nodes).unique("node", maintain_order=True)
-    deaths_us = dict(enumerate(deaths["t_us"], 1))
-    before = pl.col("born_us") <= deaths_us.get(1, run.end_us)
+    """When half and all of the nodes with batteries were dead, and delivery until the first was."""
+    nodes = len(metered_nodes(run))
+    lives = run.events("died", "restarted").filter(is_metered(run))
+    dead = lives.select("t_us", dead=pl.when(kind="died").then(1).otherwise(-1).cum_sum())
+    # A death that a restart undid does not count toward these two.
+    for_good = dead.filter(pl.col("dead") == pl.col("dead").cum_min(reverse=True))
+    deaths_us = dict(for_good.select("dead", "t_us").reverse().rows())
+    before = pl.col("born_us") <= (lives["t_us"].min() if len(lives) else run.end_us)
     return {
         "half_dead_s": seconds(deaths_us.get((nodes + 1) // 2)),
         "last_death_s": seconds(deaths_us.get(nodes)),
@@ -96,8 +74,4 @@ def lifetime_measures(run: Run) -> Measures:
 
 
 def _share(arrived: pl.LazyFrame, made: pl.LazyFrame, born: pl.Expr) -> float:
-    return float(ratio(_count(arrived.filter(born)), _count(made.filter(born))))
-
-
-def _count(events: pl.LazyFrame) -> int:
-    return int(events.select(pl.len()).collect(engine="streaming").item())
+    return float(ratio(count(arrived.filter(born)), count(made.filter(born))))

@@ -3,7 +3,8 @@
 import numpy as np
 import polars as pl
 
-from sim.analysis.radio import final_energy
+from sim.analysis.radio import final_energy, is_metered
+from sim.analysis.readings import due_after_the_end, missed_by_step
 from sim.analysis.timeline import Measures, Timeline, grid_s, per_step, ratio, step_of
 from sim.trace.run import US_PER_S, Run
 
@@ -11,11 +12,20 @@ GENERATION_BINS = 40
 
 
 def counted(run: Run, kind: str) -> pl.LazyFrame:
-    """The `generated`, `delivered` or `dropped` events of packets made after the warm-up."""
+    """The events of one kind about packets made after the warm-up.
+
+    Packets that were made at their own destination show only as `kept_local`.
+    """
     events = run.scan(kind)
     if kind == "generated":
         events = events.with_columns(born_us="t_us")
+    if kind in ("generated", "reached_head") and count(run.scan("kept_local").head(1)):
+        events = events.join(run.scan("kept_local"), on="packet", how="anti")
     return events.filter(pl.col("born_us") >= round(run.world["warmup_s"] * US_PER_S))
+
+
+def count(events: pl.LazyFrame) -> int:
+    return int(events.select(pl.len()).collect(engine="streaming").item())
 
 
 def losses(run: Run) -> pl.DataFrame:
@@ -38,29 +48,55 @@ def packet_measures(run: Run) -> Measures:
     pending = (generated - delivered - dropped).cumsum()
     median_s, p95_s = _percentiles_s(_totals(arrivals, pl.col("delay_us")), (0.5, 0.95))
     counted_s = max(run.duration_s - run.world["warmup_s"], 0)
-    t_s, count = grid_s(run.duration_s), int(delivered.sum())
+    t_s, arrived = grid_s(run.duration_s), int(delivered.sum())
+    due = (generated + missed_by_step(run)).cumsum()
+    readings_due = round(due[-1] + due_after_the_end(run))
     return {
         "packets_generated": int(generated.sum()),
-        "packets_delivered": count,
+        "packets_delivered": arrived,
         "packets_dropped": int(dropped.sum()),
         "packets_pending": int(pending[-1]),
-        "delivery_ratio": float(ratio(count, generated.sum())),
-        "delay_mean_s": float(ratio(delay_us.sum() / US_PER_S, count)),
+        "packets_local": count(counted(run, "kept_local")),
+        "readings_due": readings_due,
+        "delivery_ratio": float(ratio(arrived, generated.sum())),
+        "data_yield": float(ratio(arrived, readings_due)),
+        "delay_mean_s": float(ratio(delay_us.sum() / US_PER_S, arrived)),
         "delay_median_s": median_s,
         "delay_p95_s": p95_s,
         "throughput_bit_s": float(ratio(8 * size_bytes.sum(), counted_s)),
-        "hops_mean": float(ratio(hops.sum(), count)),
-        "energy_per_delivered_j": float(ratio(_energy_since_warmup_j(run), count)),
+        "hops_mean": float(ratio(hops.sum(), arrived)),
+        "energy_per_delivered_j": float(ratio(_energy_since_warmup_j(run), arrived)),
+        **_first_leg(run, int(generated.sum())),
         "generated": Timeline(t_s, generated.cumsum()),
         "delivered": Timeline(t_s, delivered.cumsum()),
         "dropped": Timeline(t_s, dropped.cumsum()),
         "pending": Timeline(t_s, pending),
         "delivery_so_far": Timeline(t_s, ratio(delivered.cumsum(), generated.cumsum())),
+        "yield_so_far": Timeline(t_s, ratio(delivered.cumsum(), due)),
         "delivery_by_generation": Timeline(
             np.linspace(0, run.duration_s, GENERATION_BINS + 1)[1:],
             ratio(*(by[1:].reshape(GENERATION_BINS, -1).sum(1) for by in (by_birth, generated))),
         ),
         "delay_so_far_s": Timeline(t_s, ratio(delay_us.cumsum() / US_PER_S, delivered.cumsum())),
+    }
+
+
+def _first_leg(run: Run, generated: int) -> dict[str, float | None]:
+    """A head's own packets have no first leg, and are left out if they were delivered.
+
+    Otherwise they count as failures, or a field of lone heads would score 1.
+    """
+    if "Clustering" not in run.world.get("protocols", ()):
+        return dict.fromkeys(("reached_head_share", "head_delay_mean_s"))
+    arrivals = counted(run, "reached_head")
+    own = arrivals.filter(hops=0).join(run.scan("delivered"), on="packet", how="semi")
+    totals = arrivals.filter(pl.col("hops") > 0).select(
+        pl.len(), (pl.col("t_us") - pl.col("born_us")).sum()
+    )
+    reached, total_us = totals.collect(engine="streaming").row(0)
+    return {
+        "reached_head_share": float(ratio(reached, generated - count(own))),
+        "head_delay_mean_s": float(ratio(total_us / US_PER_S, reached)),
     }
 
 
@@ -84,6 +120,9 @@ def _percentiles_s(counts: pl.DataFrame, shares: tuple[float, ...]) -> list[floa
 
 
 def _energy_since_warmup_j(run: Run) -> float:
-    at_warmup = run.scan("energy").filter(t_us=round(run.world["warmup_s"] * US_PER_S))
+    at_warmup = run.scan("energy").filter(
+        is_metered(run), t_us=round(run.world["warmup_s"] * US_PER_S)
+    )
     before = at_warmup.unique("node", maintain_order=True).select(pl.col("^.*_j$")).collect()
-    return float(final_energy(run)["energy_j"].to_numpy().sum() - before.to_numpy().sum())
+    spent = final_energy(run).filter(is_metered(run))["energy_j"]
+    return float(spent.to_numpy().sum() - before.to_numpy().sum())

@@ -24,6 +24,16 @@ def air_use(run: Run) -> pl.DataFrame:
     )
 
 
+def metered_nodes(run: Run) -> pl.Series:
+    """The nodes whose energy and deaths count: those with a battery, or else the whole field."""
+    field = run.placed.head(run.world["nodes"])
+    return (field.drop_nulls("battery_j") if field["battery_j"].count() else field)["node"]
+
+
+def is_metered(run: Run) -> pl.Expr:
+    return pl.col("node").is_in(metered_nodes(run).implode())
+
+
 def final_energy(run: Run) -> pl.DataFrame:
     """Each node's time and energy by state, and `energy_j`, at the end."""
     return (
@@ -36,10 +46,12 @@ def final_energy(run: Run) -> pl.DataFrame:
 
 
 def radio_measures(run: Run) -> Measures:
-    use, energy = air_use(run), final_energy(run)
+    use, everyone, metered = air_use(run), final_energy(run), is_metered(run)
+    energy, mains = everyone.filter(metered), everyone.filter(~metered)
     listen_us, transmit_us, sleep_us = (
         energy[f"{state}_us"].cast(pl.Float64).to_numpy().sum() for state in STATES
     )
+    has_batteries = run.placed["battery_j"].count() > 0
     control = use.filter(~pl.col("purpose").is_in(NOT_CONTROL))
     lives = run.events("died", "restarted").filter(pl.col("node") < run.world["nodes"])
     deaths = lives.filter(kind="died")
@@ -47,6 +59,7 @@ def radio_measures(run: Run) -> Measures:
     alive = run.world["nodes"] + per_step(changes, "change").cumsum()
     spent = (
         run.scan("energy")
+        .filter(metered)
         .group_by("t_us")
         .agg(nanojoules=(pl.sum_horizontal(pl.col("^.*_j$")) * 1e9).cast(pl.Int128).sum())
         .sort("t_us")
@@ -59,6 +72,7 @@ def radio_measures(run: Run) -> Measures:
         "control_bytes": int(control["bytes"].sum()),
         "energy_j": energy["energy_j"].to_numpy().sum(),
         **{f"energy_{state}_j": energy[f"{state}_j"].to_numpy().sum() for state in STATES},
+        "energy_mains_j": mains["energy_j"].to_numpy().sum() if has_batteries else None,
         "duty_cycle": float(ratio(listen_us + transmit_us, listen_us + transmit_us + sleep_us)),
         "first_death_s": seconds(deaths["t_us"].min()),
         "nodes_alive": int(alive[-1]),
@@ -68,3 +82,31 @@ def radio_measures(run: Run) -> Measures:
             np.append(0, spent["nanojoules"].cast(pl.Float64).to_numpy() / 1e9),
         ),
     }
+
+
+def energy_by_protocol(run: Run) -> pl.DataFrame:
+    """For each purpose: `frames`, `bytes`, and the `energy_j` of sending and of decoding them.
+
+    The energy is the part of the summary's `energy_j`. An ACK goes on the account of the frame
+    that it answers.
+    """
+    radio = run.world["radio"]
+    frame_us = (radio["phy_bytes"] + pl.col("bytes")) * 8e6 / radio["bit_rate"]
+    charge = (
+        pl.col("airtime_us") * is_metered(run) * radio["transmit_ma"]
+        + pl.coalesce("metered_receptions", "receptions") * frame_us * radio["listen_ma"]
+    )
+    # Format 1, and a user's own MAC, do not say what an ACK answers.
+    guessed = pl.when(pl.col("packet").is_null()).then(pl.lit("routing")).otherwise(pl.lit("data"))
+    answered = pl.coalesce("ack_of", guessed)
+    return (
+        run.scan("sent")
+        .group_by(pl.when(purpose="ack").then(answered).otherwise("purpose").alias("purpose"))
+        .agg(
+            frames=pl.len(),
+            bytes=pl.col("bytes").sum(),
+            energy_j=charge.round().cast(pl.Int128).sum().cast(pl.Float64) * radio["volts"] * 1e-9,
+        )
+        .sort("purpose")
+        .collect(engine="streaming")
+    )

@@ -23,6 +23,7 @@ class Sample:
         settled: It stopped early because nothing more would change.
         own_metrics: The keys and timelines that the scenario's own metrics added.
         cpu_s: CPU time of the simulation, which no summary holds as it differs from run to run.
+        format: That of the run's folder, which decides what its keys mean.
     """
 
     seed: int
@@ -31,6 +32,7 @@ class Sample:
     own_metrics: list[str]
     cpu_s: float
     timelines: Callable[[], pl.DataFrame]
+    format: int = 1
 
     @classmethod
     def of(cls, run: Run, compiling_s: float = 0) -> "Sample":
@@ -43,6 +45,7 @@ class Sample:
             manifest.get("own_metrics", []),
             round(max(cpu_s, 0), 4),
             lambda: run.timelines,
+            manifest["format"],
         )
 
     @classmethod

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 CONFIDENCE = 0.95
+FEWEST_PAIRS = 4  # that can show a correlation
 
 Floats = NDArray[np.float64]
 BySeed = Mapping[int, float | None]
@@ -40,25 +41,39 @@ def interval(values: Iterable[float | None]) -> Interval:
 
 
 def are_paired(a: BySeed, b: BySeed) -> bool:
-    return len(a.keys() & b.keys()) >= min(2, len(a), len(b))
+    return _given(a).keys() == _given(b).keys()
 
 
 def difference(a: BySeed, b: BySeed) -> Interval:
-    """a − b: seed by seed where they share seeds, and otherwise by Welch's interval."""
+    """The mean of a less that of b, with every defined value counted.
+
+    With the same seeds it is the paired interval, and with no common seed Welch's. Between those
+    it allows for the covariance on the common seeds (Derrick, Toher and White 2017).
+    """
+    first, second = _given(a), _given(b)
     if are_paired(a, b):
-        pairs = [(value, b.get(seed)) for seed, value in a.items()]
-        return interval(x - y for x, y in pairs if x is not None and y is not None)
-    xs, ys = (np.array([v for v in side.values() if v is not None]) for side in (a, b))
+        return interval(value - second[seed] for seed, value in first.items())
+    xs, ys = (np.array([*side.values()]) for side in (first, second))
     n = min(len(xs), len(ys))
     if n < 2:
         return Interval(float(xs.mean() - ys.mean()) if n else None, None, None, n)
     sizes = np.array([len(xs), len(ys)])
     parts = np.array([xs.var(ddof=1), ys.var(ddof=1)]) / sizes
-    mean, half = float(xs.mean() - ys.mean()), 0.0
-    if parts.any():
-        freedom = parts.sum() ** 2 / (parts**2 / (sizes - 1)).sum()
-        half = float(_quantile(freedom) * np.sqrt(parts.sum()))
+    mean = float(xs.mean() - ys.mean())
+    if not parts.any():
+        return Interval(mean, mean, mean, n)
+    variance, freedom = parts.sum(), parts.sum() ** 2 / (parts**2 / (sizes - 1)).sum()
+    pairs = np.array([(value, second[seed]) for seed, value in first.items() if seed in second])
+    if (common := len(pairs)) >= FEWEST_PAIRS and np.ptp(pairs, axis=0).all():
+        correlation = np.corrcoef(pairs.T)[0, 1]
+        variance -= 2 * correlation * common * np.sqrt(parts.prod() / sizes.prod())
+        freedom += (common - 1 - freedom) * 2 * common / sizes.sum()
+    half = float(_quantile(freedom) * np.sqrt(max(variance, 0)))
     return Interval(mean, mean - half, mean + half, n)
+
+
+def _given(values: BySeed) -> dict[int, float]:
+    return {seed: value for seed, value in values.items() if value is not None}
 
 
 def _quantile(freedom: NDArray[np.int64] | float) -> Floats:

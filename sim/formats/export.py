@@ -1,11 +1,14 @@
 """Tables for spreadsheets, in which users' text stays text."""
 
+import contextlib
 from pathlib import Path
 from typing import IO, TypeVar
 
 import polars as pl
 
 Table = TypeVar("Table", pl.DataFrame, pl.LazyFrame)
+
+ROWS_PER_WRITE = 100_000
 
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
@@ -20,4 +23,9 @@ def defused(table: Table) -> Table:
 
 def write_csv(table: pl.DataFrame, file: Path | IO[bytes]) -> None:
     headers = defused(pl.DataFrame({"name": table.columns}))["name"]
-    defused(table).rename(dict(zip(table.columns, headers, strict=True))).write_csv(file)
+    table = defused(table).rename(dict(zip(table.columns, headers, strict=True)))
+    # Python does the writing, since polars would hide a full disk in an error of its own.
+    with file.open("wb") if isinstance(file, Path) else contextlib.nullcontext(file) as stream:
+        for start in range(0, len(table) or 1, ROWS_PER_WRITE):
+            rows = table.slice(start, ROWS_PER_WRITE)
+            stream.write(rows.write_csv(include_header=not start).encode())

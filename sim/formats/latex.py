@@ -1,6 +1,7 @@
 """LaTeX tables that need no package, and in which users' text stays text."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 
 from sim.analysis.statistics import Interval
@@ -10,11 +11,79 @@ _ESCAPES = str.maketrans(
     | {character: f"{{{character}}}" for character in "[]*"}  # these would be options of \\
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " ", "\r": " "}
+    | {"\t": " "}
+)
+# What plain pdfLaTeX can set of other scripts and symbols.
+_GREEK = dict(
+    zip(
+        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ",
+        [
+            "alpha",
+            "beta",
+            "gamma",
+            "delta",
+            "varepsilon",
+            "zeta",
+            "eta",
+            "theta",
+            "iota",
+            "kappa",
+            "lambda",
+            "mu",
+            "nu",
+            "xi",
+            "pi",
+            "rho",
+            "sigma",
+            "tau",
+            "upsilon",
+            "varphi",
+            "chi",
+            "psi",
+            "omega",
+            "Gamma",
+            "Delta",
+            "Theta",
+            "Lambda",
+            "Xi",
+            "Pi",
+            "Sigma",
+            "Upsilon",
+            "Phi",
+            "Psi",
+            "Omega",
+        ],
+        strict=True,
+    )
+)
+_SYMBOLS = {"±": "pm", "×": "times", "÷": "div", "·": "cdot", "≤": "leq", "≥": "geq", "≠": "neq"}
+_SYMBOLS |= {"≈": "approx", "∞": "infty", "→": "to", "←": "gets", "√": "surd", "µ": "mu"}
+_WORDS = {character: f"$\\{name}$" for character, name in (_GREEK | _SYMBOLS).items()}
+_WORDS |= {"−": "$-$", "°": r"$^\circ$", "²": "$^2$", "³": "$^3$", "–": "--", "—": "---"}
+_WORDS |= {"‘": "`", "’": "'", "“": "``", "”": "''", "ß": r"\ss{}", "ı": r"\i{}"}
+_WORDS |= {"æ": r"\ae{}", "Æ": r"\AE{}", "ø": r"\o{}", "Ø": r"\O{}", "ł": r"\l{}", "Ł": r"\L{}"}
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+        "`'^~=u.\"rHvc",
+        strict=True,
+    )
 )
 
 
 def escaped(text: str) -> str:
-    return text.translate(_ESCAPES)
+    return "".join(map(_character, unicodedata.normalize("NFC", text)))
+
+
+def _character(character: str) -> str:
+    """One that plain LaTeX lacks stands as its code, as in [U+4E2D]."""
+    if character in _WORDS or ord(character) in _ESCAPES or " " <= character <= "~":
+        return _WORDS.get(character) or character.translate(_ESCAPES)
+    letter, *accents = list(unicodedata.normalize("NFD", character))
+    if accents and letter.isascii() and letter.isalpha() and set(accents) <= _ACCENTS.keys():
+        return "".join(f"\\{_ACCENTS[a]}{{" for a in accents[::-1]) + letter + "}" * len(accents)
+    plain = unicodedata.normalize("NFKC", character)
+    return escaped(plain) if plain != character else f"{{[}}U+{ord(character):04X}{{]}}"
 
 
 def estimate(found: Interval | None, runs: int) -> str:

@@ -86,13 +86,12 @@ def _frame(
     message: str,
     packet: int | None,
 ) -> bytes:
-    if purpose == "ack" and size_bytes == ACK_BYTES:
-        control, addresses = _ACK, b""
+    if purpose == "ack":  # one with a payload is an enhanced ACK
+        control, addresses = _ACK | _EDITION_2015 * (size_bytes > ACK_BYTES), b""
     elif size_bytes < HEADER_AND_FCS_BYTES:  # only a user's own MAC or radio makes these
         control, addresses = _DATA | _EDITION_2015, b""
     else:
-        acknowledged = destination is not None and purpose != "ack"
-        control = _DATA | _SHORT_ADDRESSES | _ACK_REQUEST * acknowledged
+        control = _DATA | _SHORT_ADDRESSES | _ACK_REQUEST * (destination is not None)
         to = EVERYONE if destination is None else destination & EVERYONE
         addresses = struct.pack("<HHH", PAN, to, source)
     header = struct.pack("<HB", control, sequence % 256) + addresses

@@ -27,10 +27,11 @@ _CALIBRATION_COLUMNS: Columns = {
 }
 
 
-def read_links(file: str | Path, nodes: NodeTable) -> pl.DataFrame:
+def read_links(file: str | Path, nodes: NodeTable, *, dead: bool = False) -> pl.DataFrame:
     """A row for each direction heard: tx and rx as rows of `nodes`, and the means of its readings.
 
-    The columns are tx, rx, rssi_dbm, pdr (null if not measured) and readings.
+    The columns are tx, rx, rssi_dbm, pdr (null if not measured) and readings. With `dead`, a
+    direction that has a pdr of 0 and no RSSI is listed too.
     """
     table = read_table(file, _LINK_COLUMNS)
     table.require("tx", "rx", "rssi_dbm", hint="tx, rx and rssi_dbm")
@@ -53,6 +54,7 @@ def read_links(file: str | Path, nodes: NodeTable) -> pl.DataFrame:
     sender, receiver, rssi, pdr = map(pl.col, readings.columns)
     # A row of pdr 0 has no RSSI, and still counts against a link that other rows heard.
     silent = rssi.is_null() & (pdr.is_null() | (rssi.count().over("tx", "rx") == 0))
+    silent &= ~(pdr.eq_missing(0) & dead)
     for unwanted, why in (
         (sender.is_null() | receiver.is_null(), f"with ids that {nodes.file} lacks: {strangers}"),
         (sender == receiver, "from a node to itself"),

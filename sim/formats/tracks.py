@@ -14,6 +14,7 @@ from sim.settings import InputError
 
 MAX_GPX_BYTES = 50_000_000
 
+_OUTLIER_FLAGS = tuple(f"{by}_marked_outlier" for by in ("import", "algorithm", "manually"))
 _COLUMNS: Columns = {
     # One animal can wear several tags in turn, and one tag several animals.
     "animal": (
@@ -27,7 +28,7 @@ _COLUMNS: Columns = {
     ),
     "date": ("date", "date_utc", "utc_date"),
     "visible": ("visible",),
-    "outlier": ("manually_marked_outlier",),
+    **{flag: (flag,) for flag in (*_OUTLIER_FLAGS, "manually_marked_valid")},
     **places.COLUMNS,
 }
 
@@ -52,7 +53,7 @@ def read_tracks(file: str | Path) -> Tracks:
         "animal", "time", *axes, hint="an animal, a time, and longitude and latitude or x and y"
     )
     table = table.without(~table.flags("visible"), "flagged as not visible")
-    table = table.without(table.flags("outlier"), "marked as outliers")
+    table = table.without(_are_outliers(table), "marked as outliers")
     x, y = places.coordinates(table, axes)
     if axes == places.METRES:
         places.refuse_degrees(table, x, y, least_span_m=3)
@@ -70,6 +71,13 @@ def read_tracks(file: str | Path) -> Tracks:
     ):
         table = table.without(table.cells.select(unwanted).to_series(), why)
     return Tracks(table.cells.sort("animal", "time"), geographic=axes == places.DEGREES)
+
+
+def _are_outliers(table: Table) -> pl.Series:
+    """Movebank's rule: any of its three flags excludes a fix, unless it is marked as valid."""
+    flags = pl.DataFrame({flag: table.flags(flag) for flag in _OUTLIER_FLAGS}).fill_null(False)
+    valid = table.flags("manually_marked_valid").fill_null(False)
+    return flags.select(pl.any_horizontal(pl.all())).to_series() & ~valid
 
 
 def _with_whole_times(table: Table) -> Table:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -21,6 +22,8 @@ def kernel(**options: object) -> Callable[[F], F]:
     """Compiles a function on first use; `options` go to `numba.njit`."""
 
     def compiled(function: F) -> F:
+        if numba.config.DISABLE_JIT:
+            return np.errstate(all="ignore")(function)  # hashes overflow on purpose
         dispatcher = numba.njit(cache=True, error_model="numpy", **options)(function)
         # numba watches only the kernel's own file, and would miss a change in a callee's.
         stamp = source_stamp(Path(function.__code__.co_filename))
@@ -30,11 +33,18 @@ def kernel(**options: object) -> Callable[[F], F]:
     return compiled
 
 
+def record_type(fields: list[Any], *, align: bool = True) -> np.dtype[Any]:
+    """A structured type whose fields are attributes in Python, as they are in a kernel."""
+    return np.dtype((np.record, np.dtype(fields, align=align)))
+
+
 def bind(function: Any, fixed: tuple[object, ...], *sample: object) -> Callable[..., Any]:
     """A kernel with its first arguments fixed, and the rest typed like `sample`.
 
     Calls skip numba's type dispatch, which costs more than a frame's radio work.
     """
+    if numba.config.DISABLE_JIT:
+        return functools.partial(function, *fixed)
     entry_point = function.compile(tuple(numba.typeof(value) for value in (*fixed, *sample)))
     return functools.partial(entry_point, *fixed)
 

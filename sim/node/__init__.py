@@ -2,12 +2,13 @@
 
 from sim.node.devices import Flight, Handover, Packets, Stimulus
 from sim.node.handle import Handler, Node, Process, Timer
-from sim.node.protocol import Protocol, Shared
+from sim.node.protocol import Network, Protocol, Shared
 
 __all__ = [
     "Flight",
     "Handler",
     "Handover",
+    "Network",
     "Node",
     "Packets",
     "Process",

@@ -32,13 +32,23 @@ class Packets:
         self._ledger = ledger
 
     def generate(
-        self, size_bytes: int, content: object = None, stimulus: Stimulus | None = None
+        self,
+        size_bytes: int,
+        content: object = None,
+        stimulus: Stimulus | None = None,
+        *,
+        to: int | None = None,
     ) -> Packet:
+        """A packet for the node `to`, or else for any sink."""
         event = stimulus._event if stimulus else None  # noqa: SLF001
-        return self._ledger.generate(self._node, size_bytes, content, event)
+        return self._ledger.generate(self._node, size_bytes, content, event, to)
 
     def take(self, packet: Packet, sender: int) -> None:
         self._ledger.take(self._node, packet, sender)
+
+    def reach_head(self, packet: Packet) -> None:
+        """The packet's first leg is over. The node still holds its copy."""
+        self._ledger.reach_head(self._node, packet)
 
     def deliver(self, packet: Packet) -> None:
         self._ledger.deliver(self._node, packet)

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import simpy
 
 from sim.clock import US_PER_S, Clock, microseconds
-from sim.frames import BROADCAST, Message, Outcome
+from sim.frames import BROADCAST, Message, Outcome, Packet
 from sim.node.devices import Flight, Packets, Stimulus
-from sim.node.protocol import Protocol
+from sim.node.protocol import Network, Protocol
+from sim.node.readings import Readings
 from sim.radio.medium import ignore
 from sim.settings import InputError
 from sim.trace.events.kinds import Kind
@@ -66,7 +67,7 @@ class Node:
 
     __slots__ = (
         *("_boots", "_clock", "_handlers", "_processes", "_sensing", "_submit", "_world", "alive"),
-        *("id", "is_anchor", "packets", "protocols", "radio", "role"),
+        *("_readings", "id", "is_anchor", "packets", "protocols", "radio", "role"),
     )
 
     def __init__(self, world: "World", node: int, boots: int) -> None:
@@ -83,6 +84,7 @@ class Node:
         self._boots = boots
         self._processes: dict[simpy.Event, Process] = {}
         self._sensing: tuple[Callable[[Stimulus], None], ...] = ()
+        self._readings: tuple[Readings, ...] = ()
         self._submit: Submit = _no_mac
 
     # Time
@@ -205,6 +207,16 @@ class Node:
     def on_sensed(self, handler: Callable[[Stimulus], None]) -> None:
         self._sensing += (handler,)
 
+    def take_readings(
+        self, gaps_s: Iterator[float], size_bytes: int, consumer: Callable[[Packet], None]
+    ) -> None:
+        """Gives `consumer` a new packet after each gap.
+
+        The gaps are drawn on after the node's death, to count the readings that it misses.
+        """
+        ledger = self._world.ledger
+        self._readings += (Readings(self._clock, ledger, self.id, gaps_s, size_bytes, consumer),)
+
     def stream(self, name: str) -> random.Random:
         """The start of this node's random stream of that name. Keep it, and draw from it."""
         return self._world.streams.scalars("node", self.id, self._boots, name)
@@ -212,7 +224,11 @@ class Node:
     def record(self, kind: Kind, /, **columns: object) -> None:
         self._world.trace.record(kind, self.id, **columns)
 
-    # The other protocols of this node
+    # The other protocols, of this node and of the network
+
+    @property
+    def network(self) -> Network:
+        return self._world.network
 
     def find(self, protocol_type: type[P]) -> P | None:
         return next((own for own in self.protocols if isinstance(own, protocol_type)), None)
@@ -231,6 +247,7 @@ class Node:
         self.radio.listen()
         self.protocols = [protocol.copy_for(self) for protocol in stack]
         for protocol in self.protocols:
+            protocol.install()
             protocol.setup()
         for protocol in self.protocols:
             if process := protocol.run():
@@ -238,15 +255,25 @@ class Node:
 
     def sense(self, event: int) -> None:
         for handler in self._sensing:
-            handler(Stimulus(event))
+            if self.alive:
+                handler(Stimulus(event))
+            else:
+                self._world.ledger.miss(self.id, event)
 
     def halt(self) -> None:
         for process in self._processes.values():
             process.close()
         for handlers in self._handlers.values():
             handlers[self.id] = ignore
+        for readings in self._readings:
+            readings.consumer = None
         self.alive = False
         self.radio.power_off()
+
+    def retire(self) -> None:
+        """A new handle takes over, with readings of its own."""
+        for readings in self._readings:
+            readings.alive = False
 
 
 def _no_mac(*_: object) -> None:

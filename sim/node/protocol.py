@@ -1,6 +1,7 @@
 """The base of everything that runs on a node."""
 
 import copy
+from collections.abc import Iterable, Sequence
 from random import Random
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
     from sim.node.handle import Node, Process
 
 T = TypeVar("T")
+P = TypeVar("P", bound="Protocol")
 
 
 class _OwnStream:
@@ -35,6 +37,12 @@ class Protocol:
     """
 
     node: "Node"
+
+    def check(self, stack: Sequence["Protocol"], network: "Network") -> None:
+        """Raises `InputError`, before the run, if it cannot work in this stack and network."""
+
+    def install(self) -> None:
+        """What a base class does before `setup`, so that subclasses need not call it."""
 
     def setup(self) -> None:
         """Makes this node's state, and registers its handlers."""
@@ -65,6 +73,23 @@ class Protocol:
                 object.__setattr__(own, name, value if plain else copy.deepcopy(value, memo))
         object.__setattr__(own, "node", node)
         return own
+
+
+class Network:
+    """The configuration that every node is shipped with: the roles there are, and their stacks."""
+
+    def __init__(self, stacks: Iterable[tuple[str, Sequence[Protocol]]]) -> None:
+        self._stacks = list({(role, id(stack)): (role, stack) for role, stack in stacks}.values())
+        self.roles = frozenset(role for role, _ in self._stacks)
+
+    def find_all(self, protocol_type: type[P]) -> list[P]:
+        """The entries of that type in any stack. They hold settings, and no node's state."""
+        return [own for _, stack in self._stacks for own in stack if isinstance(own, protocol_type)]
+
+    def check(self) -> None:
+        for _, stack in self._stacks:
+            for protocol in stack:
+                protocol.check(stack, self)
 
 
 class Shared(Generic[T]):

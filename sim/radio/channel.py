@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from sim.radio.profiles import Floats, RadioProfile
-from sim.settings import InputError, NonNegative, Positive, Share, frozen
+from sim.settings import InputError, LossDb, NonNegative, Positive, Share, frozen
 
 Sigma = Annotated[float, Field(ge=0, le=30)]
 
@@ -36,7 +36,7 @@ class Channel:
     decorrelation_m: Positive = 20
     gain_db: Sigma = 0
     blocked_share: Share = 0
-    blocked_loss_db: NonNegative = 10
+    blocked_loss_db: LossDb = 10
     drift_db: Sigma = 0
     drift_time_s: Positive = 600
 

@@ -25,11 +25,11 @@ _REASON_NAMES = pl.Series([_REASONS[fate] for fate in range(len(_REASONS))], dty
 
 
 class FrameLog:
-    """`rows` holds `sent` and `heard` events; `labels` numbers the types of message."""
+    """`rows` holds `sent` and `heard` events; `labels` numbers (message type, `ack_of`)."""
 
     def __init__(self, trace: TraceWriter, air: Records, nodes: int) -> None:
         self.rows: Records = np.zeros(EVENTS_PER_PART + nodes + 1, reception.LOG_ROW)
-        self.labels: dict[type[Message], int] = {}
+        self.labels: dict[tuple[type[Message], str | None], int] = {}
         self._air = air
         trace.add_source(self._drain)
 
@@ -43,9 +43,12 @@ class FrameLog:
 
     def _sent(self, rows: Records) -> pl.DataFrame:
         sent = _table(rows)
-        names = pl.Series("message", [label.__name__ for label in self.labels], pl.String)
-        purposes = pl.Series("purpose", [label.purpose for label in self.labels], pl.String)
-        return sent.hstack([names.gather(sent["label"]), purposes.gather(sent["label"])])
+        words = pl.DataFrame(
+            [(message.__name__, message.purpose, ack_of) for message, ack_of in self.labels],
+            dict.fromkeys(("message", "purpose", "ack_of"), pl.String),
+            orient="row",
+        )
+        return sent.hstack(words[sent["label"]])
 
 
 def _table(rows: Records) -> pl.DataFrame:

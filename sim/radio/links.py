@@ -51,6 +51,8 @@ class Links:
         self.stale_us = math.inf
         self.channel: Records = np.zeros(1, CHANNEL)
         self._describe_channel(streams)
+        # A few movers are everyone's candidates. Among many, the lists get a margin and go stale.
+        self._margin_m = self._reach_m / 4 * (np.count_nonzero(motion.top_speeds) > FEW_MOVERS)
         self.rebuild(0)
 
     def rebuild(self, now_us: int) -> None:
@@ -58,16 +60,31 @@ class Links:
             batches = [self._listed(self._channel)]
         else:
             batches = [self._realized(pairs, now_us) for pairs in self._candidates(now_us)]
+            if self._margin_m:
+                closing_m_s = 2 * self._motion.top_speeds.max()
+                self.stale_us = now_us + self._margin_m / closing_m_s * US_PER_S
         self.records: Records = np.concatenate([links for _, links in batches])
         degrees = sum(np.bincount(senders, minlength=len(self._motion)) for senders, _ in batches)
         self.starts = np.concatenate([[0], np.cumsum(degrees)])
 
-    def mean_rssi(self) -> tuple[Pairs, Floats]:
-        """Each fixed link's (sender, receiver) and mean power in dBm: truth, for yardsticks."""
-        senders = np.repeat(np.arange(len(self._motion)), np.diff(self.starts))
-        fixed = self.records["snr"] != MOVING
-        rssi_dbm = self._radio.noise_dbm + self.records["snr_db"][fixed].astype(float)
-        return np.column_stack([senders, self.records["receiver"]])[fixed], rssi_dbm
+    def usable(self, now_us: int) -> tuple[Pairs, Floats]:
+        """The truth, for yardsticks: the links on which half of lone frames decode at present.
+
+        They are rows of (sender, receiver), with their mean power in dBm.
+        """
+        radio = self._radio
+        if isinstance(self._channel, LinkTable):
+            senders = np.repeat(np.arange(len(self._motion)), np.diff(self.starts))
+            pairs = np.column_stack([senders, self.records["receiver"]])
+            rssi_dbm = radio.noise_dbm + self.records["snr_db"].astype(float)
+            measured = self.records["delivery"]
+            kept = np.where(measured < 0, rssi_dbm >= radio.edge_dbm, measured >= 0.5)
+            return pairs[kept], rssi_dbm[kept]
+        found = []
+        for pairs in self._candidates(now_us):
+            rssi_dbm = radio.noise_dbm + self._snrs_db(pairs, now_us)
+            found.append((pairs[kept := rssi_dbm >= radio.edge_dbm], rssi_dbm[kept]))
+        return np.concatenate([pairs for pairs, _ in found]), np.concatenate([f[1] for f in found])
 
     def _describe_channel(self, streams: Streams) -> None:
         channel, radio, record = self._channel, self._radio, self.channel[0]
@@ -93,14 +110,9 @@ class Links:
 
     def _candidates(self, now_us: int) -> Iterator[Pairs]:
         """Batches of (sender, receiver) that may be in reach, in order of sender."""
-        motion, reach_m = self._motion, self._reach_m
+        motion, reach_m = self._motion, self._reach_m + self._margin_m
         points = motion.positions(now_us)
-        everywhere = np.flatnonzero(motion.top_speeds)
-        if len(everywhere) > FEW_MOVERS:
-            margin_m = reach_m / 4
-            self.stale_us = now_us + margin_m / (2 * motion.top_speeds.max()) * US_PER_S
-            reach_m += margin_m
-            everywhere = everywhere[:0]
+        everywhere = np.flatnonzero(motion.top_speeds * (not self._margin_m))
         tree = cKDTree(points)
         sample = points[:: max(1, len(points) // 200)]
         degree = np.mean(tree.query_ball_point(sample, reach_m, return_length=True))
@@ -122,9 +134,13 @@ class Links:
             pairs = np.column_stack(np.divmod(ordered, len(points)))
             yield pairs[(pairs[:, 0] != pairs[:, 1]) & (np.diff(ordered, prepend=-1) > 0)]
 
-    def _realized(self, pairs: Pairs, now_us: int) -> tuple[Pairs, Records]:
+    def _snrs_db(self, pairs: Pairs, now_us: int) -> Floats:
         snr_db = np.empty(len(pairs))
         mean_snrs_db(self.channel, self._motion.legs, pairs, now_us, snr_db)
+        return snr_db
+
+    def _realized(self, pairs: Pairs, now_us: int) -> tuple[Pairs, Records]:
+        snr_db = self._snrs_db(pairs, now_us)
         moving = self._motion.top_speeds[pairs].any(axis=1)
         kept = moving | (snr_db >= self._radio.cutoff_db)
         return _links(pairs[kept], np.where(moving, np.nan, snr_db)[kept], -1.0)

@@ -17,6 +17,7 @@ from sim.radio.profiles import RadioProfile
 from sim.radio.propagation import Records
 from sim.radio.reception import NEVER, NONE
 from sim.streams import Streams
+from sim.trace.events.radio import ALSO_CARRIED
 from sim.trace.writer import EVENTS_PER_PART, TraceWriter
 from sim.world.motion import Motion
 
@@ -79,15 +80,15 @@ class Medium:
     def end(self, frame: Frame, airtime_us: int, whole: bool) -> None:
         """Records the frame, then hands it to those who decoded it and care."""
         sender, message, trace, labels = frame.source, frame.message, self._trace, self._log.labels
-        packet = message.carried()
+        packets = message.carried()
         count, trace.unwritten = self._end(
             self._clock.now_us,
             trace.unwritten,
             whole,
             sender,
             frame.destination,
-            packet.id if packet else NONE,
-            labels.setdefault(type(message), len(labels)),
+            packets[0].id if packets else NONE,
+            labels.setdefault((type(message), frame.ack_of), len(labels)),
             frame.size_bytes,
             airtime_us,
             frame.sequence,
@@ -95,6 +96,8 @@ class Medium:
         )
         if trace.unwritten >= EVENTS_PER_PART:
             trace.flush()
+        for packet in packets[1:]:
+            trace.write(ALSO_CARRIED, sender, packet.id, packets[0].id)
         raw = self._taking_broadcasts
         if frame.destination == BROADCAST and not raw:
             # One gather fetches all the handlers from memory side by side.

@@ -3,9 +3,7 @@
 import math
 from typing import Any
 
-import numpy as np
-
-from sim.kernels import kernel
+from sim.kernels import kernel, record_type
 from sim.kernels.draws import normal, subkey, uniform, wander
 
 Record = Any
@@ -21,16 +19,17 @@ FADING_LEVELS = 4096
 NEPERS_PER_DB = math.log(10) / 10
 
 # A node's straight run: it leaves (x, y) at from_us, and rests from until_us.
-LEG = np.dtype(
+LEG = record_type(
     [(name, "f8") for name in ("x", "y", "z", "vx", "vy", "travelled_m")]
     + [("from_us", "i8"), ("until_us", "i8")],
-    align=True,
 )
 # `snr` is linear and at full power, or MOVING. `delivery` is a measured ratio, or negative.
-LINK = np.dtype([("receiver", "i4")] + [(n, "f4") for n in ("snr", "snr_db", "fade", "delivery")])
+LINK = record_type(
+    [("receiver", "i4")] + [(n, "f4") for n in ("snr", "snr_db", "fade", "delivery")]
+)
 MOVING = -1.0
 
-CHANNEL = np.dtype(
+CHANNEL = record_type(
     [(f"{name}_key", "i8") for name in ("shadowing", "gain", "blocked", "drift")]
     + [
         (name, "f8")
@@ -44,7 +43,6 @@ CHANNEL = np.dtype(
         ("fades", "f4", FADING_LEVELS),
         ("fades_db", "f4", FADING_LEVELS),
     ],
-    align=True,
 )
 
 
@@ -83,7 +81,7 @@ def mean_snr_db(channel: Record, legs: Records, a: int, b: int, now_us: int) -> 
         return -math.inf
     decades = math.log10(max(squared_m / NEAREST_M**2, 1.0)) / 2
     snr_db = interpolate(channel.snr_db, decades * LOSS_STEPS_PER_DECADE)
-    pair = (min(a, b) << 32) + max(a, b)
+    pair = int(min(a, b)) * 2**32 + int(max(a, b))
     if channel.shadowing_db:
         at = (a_travelled_m + b_travelled_m) / channel.decorrelation_m
         snr_db += channel.shadowing_db * _clipped(wander(subkey(channel.shadowing_key, pair), at))

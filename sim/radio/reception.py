@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from sim.kernels import kernel
+from sim.kernels import kernel, record_type
 from sim.kernels.draws import subkey, uniform
 from sim.radio.propagation import (
     MOVING,
@@ -34,13 +34,13 @@ CURVE_STEPS = 60 * CURVE_STEPS_PER_DB
 
 def _record(**types: str) -> np.dtype[np.void]:
     fields = [(name, code) for code, names in types.items() for name in names.split()]
-    return np.dtype(fields, align=True)
+    return record_type(fields)
 
 
 RADIO = _record(
     i4="incoming locked outgoing",
-    i2="mode overhears",
-    f4="jamming power_db",
+    i1="mode overhears metered",
+    f4="jamming power_db wake",
     i8="charged_us deaf_until_us loud_us check_period_us check_phase_us woken_us sent sent_us",
 )
 SIGNAL = _record(
@@ -51,17 +51,16 @@ SIGNAL = _record(
 )
 LOG_ROW = _record(
     i8="_order t_us node packet peer label bytes airtime_us sequence attempt receptions fate "
-    "interferer",
+    "metered_receptions interferer",
     f8="rssi_dbm sinr_db",
 )
-AIR = np.dtype(
+AIR = record_type(
     [
         (name, "i8")
         for name in ("key", "free", "spare", "logged", "touched", "cca_us", "every_receiver")
     ]
     + [(name, "f8") for name in ("noise_dbm", "lock", "cca", "cutoff", "bits_per_us", "stale_us")]
     + [("log_bit_success", "f8", CURVE_STEPS + 1)],
-    align=True,
 )
 
 
@@ -157,6 +156,8 @@ def _contend(
     if ready_us > last_copy_us:
         return SENDING
     if radio.mode == SAMPLING:
+        if signal.power < radio.wake:
+            return SLEPT
         ready_us += (radio.check_phase_us - ready_us) % radio.check_period_us
     if radio.mode == ASLEEP or ready_us > last_copy_us:
         return SLEPT
@@ -294,7 +295,7 @@ def end(
     air.logged += 1
     sent["_order"], sent.t_us, sent.node, sent.peer = order, now_us, sender, addressee
     sent.packet, sent.label, sent.bytes, sent.airtime_us = packet, label, size_bytes, airtime_us
-    sent.sequence, sent.attempt, sent.receptions = sequence, attempt, 0
+    sent.sequence, sent.attempt, sent.receptions, sent.metered_receptions = sequence, attempt, 0, 0
     sent.fate, sent.interferer = RECEIVED if addressee == NONE else WEAK, NONE
     sent.rssi_dbm = sent.sinr_db = np.nan
     count = 0
@@ -309,6 +310,7 @@ def end(
             signal.fate = _decode(air, radio, signal) if whole else CUT_SHORT
         if signal.fate == RECEIVED:
             sent.receptions += 1
+            sent.metered_receptions += radio.metered
             if addressee == NONE or addressee == signal.receiver or radio.overhears:
                 decoded[0, count] = signal.receiver
                 decoded[1, count] = np.rint(air.noise_dbm + signal.snr_db)

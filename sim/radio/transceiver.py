@@ -104,6 +104,21 @@ class Transceiver:
         """Stops receiving. A frame that is being sent goes out first."""
         self._set_mode(ASLEEP, 0)
 
+    @property
+    def wake_dbm(self) -> float:
+        """The weakest signal that a channel check notices; by default any that it can lock on."""
+        wake = float(self._medium.radios["wake"][self._id])
+        return self.profile.noise_dbm + 10 * math.log10(wake) if wake else -math.inf
+
+    @wake_dbm.setter
+    def wake_dbm(self, wake_dbm: float) -> None:
+        self._medium.radios["wake"][self._id] = 10 ** ((wake_dbm - self.profile.noise_dbm) / 10)
+
+    @property
+    def edge_dbm(self) -> float:
+        """The power at which half of lone frames get through, a sleeping radio's check included."""
+        return max(self.profile.edge_dbm, self.wake_dbm)
+
     def sample(self, period_us: int, phase_us: int, check_us: int) -> None:
         """Sleeps, but checks the channel for `check_us` at `phase_us` into every period.
 
@@ -127,7 +142,7 @@ class Transceiver:
             self._medium.end(frame, airtime_us, False)
         meter.sending_from_us = math.inf
         self.on_frame(ignore)
-        self.power_dbm = self.profile.power_dbm
+        self.power_dbm, self.wake_dbm = self.profile.power_dbm, -math.inf
         self._set_mode(DEAD, None)
 
     def _set_mode(self, mode: int, duty: float | None) -> None:

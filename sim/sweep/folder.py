@@ -12,7 +12,7 @@ import pydantic
 from sim.settings import InputError
 from sim.trace.folder import MANIFEST, TIMELINES, write_json
 
-FORMAT = 1
+FORMAT = 2
 PRODUCT = "motefield sweep"
 RUNS = "runs"
 LOCK = "sweep.lock"
@@ -91,10 +91,10 @@ def read_manifest(folder: Path) -> Manifest:
     if stored is None:
         cause = f"it has no readable {MANIFEST} of one" if folder.is_dir() else "no such folder"
         raise InputError(f"{folder} is not a motefield sweep: {cause}.")
-    if stored.get("format") != FORMAT:
+    if stored.get("format") not in range(1, FORMAT + 1):
         raise InputError(
-            f"{folder} has format {stored.get('format')}, and this motefield reads format "
-            f"{FORMAT}. Upgrade motefield to open it."
+            f"{folder} has format {stored.get('format')}, and this motefield reads formats "
+            f"1 to {FORMAT}. Upgrade motefield to open it."
         )
     try:
         return Manifest(**stored)

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import polars as pl
 
-from sim.analysis.comparison import Comparison, Entry, headline_keys
+from sim.analysis.comparison import Comparison, Entry
 from sim.analysis.curves import Curves, are_numbers
+from sim.analysis.headlines import headline_keys
 from sim.analysis.samples import as_text, differing
 from sim.formats.export import write_csv
 from sim.settings import InputError

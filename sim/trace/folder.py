@@ -14,7 +14,7 @@ from typing import Any
 
 from sim.settings import InputError
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 SUMMARY = "summary.json"
 NODES = "nodes.csv"

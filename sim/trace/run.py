@@ -44,10 +44,10 @@ class Run:
         self.folder = Path(folder)
         self.manifest = files.read_manifest(self.folder)
         stored = self.manifest.get("format")
-        if stored != files.FORMAT:
+        if stored not in range(1, files.FORMAT + 1):
             raise InputError(
-                f"{folder} has format {stored}, and this motefield reads format {files.FORMAT}. "
-                "Upgrade motefield to open it."
+                f"{folder} has format {stored}, and this motefield reads formats 1 to "
+                f"{files.FORMAT}. Upgrade motefield to open it."
             )
         if not (self.complete or partial):
             raise InputError(

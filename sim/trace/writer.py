@@ -1,6 +1,7 @@
 """Streams events to Parquet parts, and digests them on the way."""
 
 import hashlib
+import io
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -171,6 +172,8 @@ class TraceWriter:
 
     def _save(self, events: pl.DataFrame, part: Path) -> None:
         whole = pl.concat([pl.DataFrame(schema=self._schema), events], how="diagonal")
+        # Python does the writing, since polars would hide a full disk in an error of its own.
+        whole.write_parquet(content := io.BytesIO(), compression="lz4")
         draft = part.with_suffix(".draft")
-        whole.write_parquet(draft, compression="lz4")
+        draft.write_bytes(content.getbuffer())
         draft.replace(part)

@@ -18,6 +18,7 @@ from sim.world.world import World
 
 Point = tuple[float, float]
 Airspeed = Annotated[float, Field(ge=0.1, le=100)]
+Altitude = Annotated[float, Field(ge=0, le=100_000)]
 
 
 @frozen
@@ -75,7 +76,7 @@ class Uav(Part):
     stack: Sequence[Protocol]
     home: Point
     speed_m_s: Airspeed = 10
-    altitude_m: NonNegative = 100
+    altitude_m: Altitude = 100
     battery_j: Positive | None = None
     recharge_s: NonNegative = 300
     rotor: Rotor = Rotor()

@@ -9,8 +9,10 @@ from sim.clock import US_PER_S
 from sim.frames import Packet
 from sim.grid import Grid
 from sim.node import Handover, Process
-from sim.settings import InputError, Positive, frozen
+from sim.settings import InputError, frozen
+from sim.trace.events.world import DIED
 from sim.world.animals import events_of
+from sim.world.deployment import Length
 from sim.world.flight import Airframe, Point
 from sim.world.part import Part
 from sim.world.world import World
@@ -27,7 +29,7 @@ class IdealHeads(Part):
     """
 
     grid: Grid
-    contact_m: Positive = 200
+    contact_m: Length = 200
 
     def run(self, world: World) -> Process:
         if len(world.layout.points) < len(self.grid):
@@ -45,18 +47,28 @@ class _Buffers:
         self._uavs = {n: uav for n, uav in world.flights.items() if isinstance(uav, Airframe)}
         for node, uav in self._uavs.items():
             uav.watchers.append(functools.partial(self._watch, node))
+        world.trace.watch(DIED, self._lose)
 
     def fill(self) -> Process:
         world = self._world
         for number, event in enumerate(events_of(world)):
             yield world.clock.timeout(event.t_us - world.now_us)
-            if world.nodes[head := event.cell].alive:
-                world.stimulate(head, number)
-                packet = world.ledger.generate(head, REPORT_BYTES, None, number)
+            if not world.nodes[head := event.cell].alive:
+                world.ledger.miss(head, number)
+                continue
+            world.stimulate(head, number)
+            packet = world.ledger.generate(head, REPORT_BYTES, None, number)
+            world.ledger.reach_head(head, packet)
+            if not self._uavs:
                 world.ledger.deliver(head, packet)
-                self._packets[head].append(packet)
-                for node in self._uavs:
-                    self._hand_over(head, node)
+                continue
+            self._packets[head].append(packet)
+            for node in self._uavs:
+                self._hand_over(head, node)
+
+    def _lose(self, dead: int | None, _: object) -> None:
+        if dead is not None and dead < len(self._packets):
+            self._packets[dead] = []
 
     def _watch(self, node: int, start: Point, end: Point, lasting_us: int) -> None:
         """Arranges a handover where a leg enters each head's circle, and where it ends there."""
@@ -80,4 +92,7 @@ class _Buffers:
             if handover.packets:
                 self._since_s[head] = world.now_us / US_PER_S
             self._packets[head] = []
+            for packet in handover.packets:
+                world.ledger.take(node, packet, head)
+                world.ledger.deliver(node, packet)
             uav.receive(handover)

@@ -1,5 +1,6 @@
 """Nodes that move."""
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +10,7 @@ from pydantic import Field
 
 from sim.clock import US_PER_S, microseconds
 from sim.node import Process
-from sim.settings import NonNegative, Share, frozen
+from sim.settings import InputError, NonNegative, Share, frozen
 from sim.streams import Streams
 from sim.world.deployment import Layout
 from sim.world.part import Part
@@ -17,7 +18,9 @@ from sim.world.part import Part
 if TYPE_CHECKING:
     from sim.world.world import World
 
-Speed = Annotated[float, Field(gt=0, le=1000)]
+Speed = Annotated[float, Field(ge=1e-4, le=1000)]
+
+SHORTEST_WALK_S = 0.05
 
 
 @frozen
@@ -36,6 +39,14 @@ class RandomWaypoint(Part):
     speed_m_s: Speed = 1
     pause_s: NonNegative = 0
     roles: Sequence[str] | None = None
+
+    def check(self, layout: Layout) -> None:
+        across_m = math.dist(layout.bounds[:2], layout.bounds[2:])
+        if self.share and 0 < across_m / self.speed_m_s + self.pause_s < SHORTEST_WALK_S:
+            raise InputError(
+                f"At speed_m_s={self.speed_m_s:g}, nodes would cross this field of {across_m:.3g} "
+                f"m in under {SHORTEST_WALK_S} s, and do little but turn. Raise side_m or pause_s."
+            )
 
     def top_speeds(self, layout: Layout, streams: Streams) -> NDArray[np.float64]:
         free = ~layout.anchors

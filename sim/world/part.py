@@ -29,6 +29,9 @@ class Guest(NamedTuple):
 class Part:
     """Sees the truth, and so belongs to the scenario and never to a stack."""
 
+    def check(self, layout: Layout) -> None:
+        """Raises `InputError`, before the run, if it cannot work on this field."""
+
     def guest(self, layout: Layout) -> Guest | None:
         return None
 

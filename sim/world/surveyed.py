@@ -1,6 +1,7 @@
 """Fields and channels from users' files."""
 
 import dataclasses
+import logging
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from sim.formats.nodes import NodeTable, read_nodes
@@ -89,12 +91,28 @@ def read_testbed(
     nodes_file: str | Path,
     rssi_file: str | Path,
     roles: Mapping[str, int] | None = None,
+    *,
+    mirror: bool | None = None,
     **effects: Any,
 ) -> tuple[Surveyed, LinkTable]:
-    """A field and its measured links. `effects`, such as `fading_db`, go to the `LinkTable`."""
+    """A field and its measured links. `effects`, such as `fading_db`, go to the `LinkTable`.
+
+    Args:
+        mirror: Whether a direction with no row is taken to be like its reverse. By default it is
+            if most links lack theirs, as in the log of a running network.
+    """
     field = _surveyed(nodes_file, roles or {})
-    links = read_links(rssi_file, field.table).select("tx", "rx", "rssi_dbm", "pdr")
-    return field, LinkTable([Link(*row) for row in links.iter_rows()], **effects)
+    links = read_links(rssi_file, field.table, dead=True).select("tx", "rx", "rssi_dbm", "pdr")
+    heard = links.drop_nulls("rssi_dbm")
+    reverses = heard.rename({"tx": "rx", "rx": "tx"}).join(links, on=["tx", "rx"], how="anti")
+    if mirror is None and (mirror := 2 * len(reverses) > len(heard)):
+        logging.getLogger("motefield").warning(
+            f"{rssi_file}: {len(reverses):,} of {len(heard):,} links have no reverse, so each is "
+            "mirrored. If they truly work one way only, set mirror=false."
+        )
+    if mirror:
+        heard = pl.concat([heard, reverses.select(heard.columns)]).sort("tx", "rx")
+    return field, LinkTable([Link(*row) for row in heard.iter_rows()], **effects)
 
 
 def _surveyed(file: str | Path, roles: Mapping[str, int]) -> Surveyed:

@@ -18,8 +18,8 @@ from sim.world.world import World
 class Reachability(Part):
     """A yardstick: the nodes that, just after `at_s`, are dead or truly cut off from every sink.
 
-    A link counts if half of its lone frames decode in both directions. A node that moves counts
-    as connected, and as no relay. The finding is `run.world["reachability"]`.
+    A link counts if half of its lone frames decode in both directions, where the nodes are at
+    that time. The finding is `run.world["reachability"]`.
     """
 
     at_s: NonNegative
@@ -31,25 +31,29 @@ class Reachability(Part):
         count = len(world.roles)
         alive = np.array([node.alive for node in world.nodes])
         relays = alive & ~np.isin(world.roles, self.leaf_roles)
-        pairs, rssi_dbm = world.medium.links.mean_rssi()
-        senders, receivers = pairs[rssi_dbm >= world.scenario.radio.edge_dbm].T
+        senders, receivers = world.medium.links.usable(world.now_us)[0].T
         heard = csr_array((np.ones(len(senders)), (senders, receivers)), shape=(count, count))
         links = heard.multiply(heard.T).tocsr()
         _, islands = connected_components(links[relays][:, relays], directed=False)
         served = np.zeros(count)
         served[relays] = np.isin(islands, islands[np.isin(world.roles, self.sink_roles)[relays]])
-        connected = alive & ((served + links @ served > 0) | (world.motion.top_speeds > 0))
-        cut_off = np.flatnonzero(~connected).tolist()
+        connected = alive & (served + links @ served > 0)
+        cut_off = np.flatnonzero(~connected[: len(world.layout.points)]).tolist()
         world.facts["reachability"] = {"at_s": self.at_s, "cut_off": cut_off}
 
 
 @frozen
 class StopWhenAllDead(Part):
-    """Ends the run when the last node of the field has died."""
+    """Ends the run when the last node with a battery, or without batteries of all, has died.
+
+    A node that a fault will restart is not dead for good.
+    """
 
     def run(self, world: World) -> None:
         def check(*_: object) -> None:
-            if not any(node.alive for node in world.nodes[: len(world.layout.points)]):
+            metered = world.metered
+            if not any(world.nodes[n].alive or n in world.awaiting_restart for n in metered):
+                world.facts["planned_s"] = world.scenario.duration_s
                 world.stop()
 
         world.trace.watch(DIED, check)

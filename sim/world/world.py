@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from sim.clock import Clock, microseconds
 from sim.ledger import Ledger
-from sim.node import Flight, Node
+from sim.node import Flight, Node, Protocol
 from sim.radio.links import Links
 from sim.radio.medium import Medium
 from sim.radio.transceiver import Transceiver
@@ -36,7 +36,9 @@ class World:
         self.ledger = Ledger(clock, trace)
         self.end_us = microseconds(scenario.duration_s)
         self.layout = layout = scenario.field.place(self.streams)
+        self.network = scenario.network(layout)
         self.flights: dict[int, Flight] = {}
+        self.awaiting_restart: set[int] = set()
 
         hosts = [(part, guest) for part in scenario.all_parts if (guest := part.guest(layout))]
         guests = [guest for _, guest in hosts]
@@ -57,6 +59,10 @@ class World:
         links = Links(scenario.channel, scenario.radio, self.motion, self.streams)
         self.medium = Medium(clock, trace, self.streams, scenario.radio, links, self.motion)
         batteries = [*map(scenario.battery_of, layout.roles), *[None] * len(guests)]
+        # The nodes whose energy and deaths matter: those with batteries, or else the whole field.
+        self.metered = [node for node, battery_j in enumerate(batteries) if battery_j]
+        self.metered = self.metered or list(range(len(layout.points)))
+        self.medium.radios["metered"][self.metered] = True
         self.radios = [
             Transceiver(
                 node,
@@ -74,6 +80,14 @@ class World:
             "bounds": list(layout.bounds),
             "crs": layout.crs,
             "warmup_s": scenario.warmup_s,
+            "protocols": sorted(
+                {
+                    kind.__name__
+                    for own in self.network.find_all(Protocol)
+                    for kind in type(own).mro()
+                }
+                - {"object"}
+            ),
             "radio": _plain(scenario.radio) | {"edge_dbm": scenario.radio.edge_dbm},
             "channel": _plain(scenario.channel),
         }
@@ -89,7 +103,8 @@ class World:
         names = dict(enumerate(self.layout.names or ()))
         for node, point in enumerate(self.motion.positions(0).tolist()):
             anchor = self.has_gps[node] and node not in self.guests
-            self.trace.write(PLACED, node, *point, anchor, self.roles[node], names.get(node))
+            facts = anchor, self.roles[node], names.get(node), self.radios[node].meter.capacity_j
+            self.trace.write(PLACED, node, *point, *facts)
         for part in self.scenario.all_parts:
             if process := part.run(self):
                 self.clock.process(process)
@@ -112,9 +127,11 @@ class World:
     def restart(self, node: int) -> None:
         """Boots a node afresh, unless its battery is empty."""
         self.kill(node)
+        self.awaiting_restart.discard(node)
         if self.radios[node].meter.remaining_j():
             self._boots[node] += 1
             self.trace.write(RESTARTED, node)
+            self.nodes[node].retire()
             self.nodes[node] = Node(self, node, self._boots[node])
             self.nodes[node].boot(self._stacks[node])
 
@@ -122,7 +139,7 @@ class World:
         """Lets a node's sensor notice an event."""
         if self.nodes[node].alive:
             self.trace.write(SENSED, node, event)
-            self.nodes[node].sense(event)
+        self.nodes[node].sense(event)
 
     def record_energy(self) -> None:
         for node, radio in enumerate(self.radios[: len(self.layout.points)]):

@@ -34,9 +34,9 @@ class CramerRaoBound(Part):
         nodes = len(layout.points)
         if world.motion.top_speeds[:nodes].any() or not layout.anchors.any():
             return
-        pairs, rssi_dbm = world.medium.links.mean_rssi()
-        usable = (rssi_dbm >= world.scenario.radio.edge_dbm) & (pairs < nodes).all(axis=1)
-        pairs, rssi_dbm = pairs[usable], rssi_dbm[usable]
+        pairs, rssi_dbm = world.medium.links.usable(0)
+        in_field = (pairs < nodes).all(axis=1)
+        pairs, rssi_dbm = pairs[in_field], rssi_dbm[in_field]
         if isinstance(channel, LogDistance):
             exponent, shadowing_db = channel.exponent, channel.shadowing_db
         else:

@@ -3,7 +3,6 @@ import json
 import math
 
 import numpy as np
-import polars as pl
 import pytest
 
 from motefield import PLANNERS, InputError, Part, Protocol, Rotor, Uav, event_fates, planner_figures
@@ -110,34 +109,52 @@ def placed(run, tmp_path):
     return run("patrol", tracks_file=file, uavs=2, uav_battery_j=3e5, duration_s=9000)
 
 
-def test_a_waypoint_file_starts_at_home_and_takes_as_long_as_the_flight(placed):
-    texts = mission_texts(placed, "route.waypoints")
-    assert [file.name for file in texts] == ["route.waypoints", "route-uav2.waypoints"]
-    for text, path in zip(texts.values(), uav_paths(placed).values(), strict=True):
-        header, *lines = text.splitlines()
-        rows = np.array([line.split("\t") for line in lines], float)
-        assert header == "QGC WPL 110"
-        assert rows[:, 0].tolist() == list(range(len(rows)))
-        assert rows[0, 1:] == pytest.approx([1, 0, 16, 0, 0, 0, 0, -25, 31.005, 0, 1], abs=1e-5)
-        assert (rows[1, 3], rows[-1, 3]) == (22, 21)
-        assert (rows[:, 3] == 21).sum() == (rows[:, 3] == 22).sum() > 2
-        stops = rows[np.isin(rows[:, 3], [16, 22])]
-        x, y = Projection(placed.world["crs"]).to_metres(stops[:, 9], stops[:, 8])
-        flying_s = (
-            np.hypot(np.diff(x), np.diff(y)).sum() - math.dist(path[-1, 1:], path[0, 1:])
-        ) / 10
-        waiting_s = rows[np.isin(rows[:, 3], [16, 93]), 4].sum()
-        ends_landed = placed.events("flight").filter(pl.col("t_us") > 8700e6, state="landed")
-        assert flying_s + waiting_s == pytest.approx(9000, abs=300 if len(ends_landed) else 2)
+def rows_of(text):
+    header, *lines = text.splitlines()
+    assert header == "QGC WPL 110"
+    return np.array([line.split("\t") for line in lines], float)
 
 
-def test_a_plan_holds_the_same_items(placed):
+def test_each_sortie_is_a_file_from_home_to_home_and_takes_as_long_as_its_flight(placed):
+    texts = {file.stem: text for file, text in mission_texts(placed, "route.waypoints").items()}
+    for stem, (node, path) in zip(("route", "route-uav2"), uav_paths(placed).items(), strict=True):
+        states = placed.events("flight").filter(node=node)
+        sorties = (states["state"].shift(fill_value="landed") == "landed").sum()
+        assert sorties > 2
+        flown_s = 0
+        for name in stem, *(f"{stem}-{number}" for number in range(2, sorties + 1)):
+            rows = rows_of(texts.pop(name))
+            assert rows[:, 0].tolist() == list(range(len(rows)))
+            assert rows[0, 1:] == pytest.approx([1, 0, 16, 0, 0, 0, 0, -25, 31.005, 0, 1], abs=1e-5)
+            assert rows[1:, 3].tolist() == [22, 178, *[16] * (len(rows) - 4), 21]
+            stops = rows[np.isin(rows[:, 3], [16, 22])]
+            x, y = Projection(placed.world["crs"]).to_metres(stops[:, 9], stops[:, 8])
+            flown_s += np.hypot(np.diff(x), np.diff(y)).sum() / 10 + stops[:, 4].sum()
+        lasting_s = states["t_us"].diff().shift(-1).fill_null(9000e6 - states["t_us"][-1]) / 1e6
+        aloft_s = lasting_s.filter(states["state"] != "landed").sum()
+        way_home_s = math.dist(path[-1, 1:], path[0, 1:]) / 10
+        assert flown_s == pytest.approx(aloft_s + way_home_s, abs=2)
+    assert not texts
+
+
+def test_a_plan_holds_the_same_items_and_leaves_the_yaw_open(placed):
     plan = json.loads(next(iter(mission_texts(placed, "route.PLAN").values())))
-    lines = next(iter(mission_texts(placed, "route.txt").values())).splitlines()[1:]
-    home, *rows = [[float(value) for value in line.split("\t")] for line in lines]
+    home, *rows = rows_of(next(iter(mission_texts(placed, "route.txt").values()))).tolist()
     assert (plan["fileType"], plan["mission"]["plannedHomePosition"]) == ("Plan", home[8:11])
-    items = [[item["frame"], item["command"], *item["params"]] for item in plan["mission"]["items"]]
-    assert items == [row[2:11] for row in rows]
+    for item, row in zip(plan["mission"]["items"], rows, strict=True):
+        assert row[7] == 0
+        row[7] = 0 if item["command"] == 178 else None
+        assert [item["frame"], item["command"], *item["params"]] == row[2:11]
+
+
+def test_a_long_flight_is_split_into_files_of_at_most_500_items(run, tmp_path, caplog):
+    file = tmp_path / "one.csv"
+    file.write_text("animal,time,lon,lat\na,2020-01-01 00:00,31,-25\na,2020-01-01 05:00,31.02,-25")
+    flown = run("patrol", tracks_file=file, planner="tsp")
+    files = [rows_of(text) for text in mission_texts(flown, "route.txt").values()]
+    assert [len(rows) <= 500 for rows in files] == [True, True]
+    assert sum(len(rows) - 5 for rows in files) == len(flown.events("moved"))
+    assert "split into flights" in caplog.text
 
 
 def test_a_mission_needs_an_extension_a_uav_and_a_place_on_earth(run, placed):

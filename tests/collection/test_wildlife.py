@@ -35,10 +35,10 @@ def test_the_whole_system_works_and_accounts_for_everything(run):
     assert summary["events_collected"] >= 0.9 * summary["events_sensed"] > 20
     assert 0 < summary["sighting_error_mean_m"] < 300
     assert summary["voi"] == pytest.approx(event_fates(whole)["value"].sum())
-    arrived = whole.events("delivered").select("packet", arrived_us="t_us")
+    arrived = whole.events("reached_head").select("packet", arrived_us="t_us")
     taken = pick_ups(whole).join(arrived, on="packet", how="left")
     assert (taken["t_us"] > taken["arrived_us"]).all(ignore_nulls=False)
-    uploads = whole.events("sent").filter(pl.col("reason").is_null(), purpose="uploads")
+    uploads = whole.events("sent").filter(pl.col("reason").is_null(), message="Upload")
     assert taken["t_us"].is_in(uploads["t_us"].implode()).all()
 
 
@@ -48,10 +48,13 @@ def test_just_the_sensors_in_range_notice_an_event(run):
     squared = (pl.col("x") - pl.col("x_right")) ** 2 + (pl.col("y") - pl.col("y_right")) ** 2
     expected = pairs.filter(squared <= 200**2).select("event", "id").sort("event", "id").rows()
     assert whole.events("sensed").select("event", "node").rows() == expected != []
-    assert whole.summary["packets_generated"] == len(expected)
+    assert whole.summary["packets_generated"] + whole.summary["packets_local"] == len(expected)
     early = whole.events("generated").filter(t_us=0)["packet"]
     assert (
-        len(early) and early.is_in(whole.events("delivered", "dropped")["packet"].implode()).all()
+        len(early)
+        and early.is_in(
+            whole.events("delivered", "dropped", "kept_local")["packet"].implode()
+        ).all()
     )
 
 
@@ -77,7 +80,7 @@ def test_lost_frames_lose_no_report_and_double_none(tiny):
 def test_a_long_buffer_goes_up_in_several_frames(tiny):
     crowd = [(3750 + 9 * n, 3750 + n % 5) for n in range(20)]
     run = tiny(crowd, duration_s=4000)
-    assert run.events("sent").filter(purpose="uploads")["bytes"].max() > 240
+    assert run.events("sent").filter(message="Upload")["bytes"].max() > 240
     assert len(pick_ups(run)) == run.summary["packets_delivered"] == 40
 
 

@@ -72,7 +72,7 @@ def test_links_are_means_and_ids_survive_a_spreadsheet(write, caplog):
         "c,7,-80,\nc,c,-20,1\nc,ghost,-50,1\n7,c,0,\n",
         "rssi.csv",
     )
-    _, channel = read_testbed(write(NODES), rssi, fading_db=2)
+    _, channel = read_testbed(write(NODES), rssi, mirror=False, fading_db=2)
     assert list(channel.links) == [(0, 1, -65, 0.6), (2, 0, -80, None)]
     assert channel.fading_db == 2
     for note in "lacks: ghost (row 7)", "to itself (row 6)", "missing or 0 (row 8)":

@@ -119,3 +119,15 @@ def test_one_time_as_a_parameter():
 )
 def test_real_tracks(data, name, animals):
     assert read_tracks(data / "tracks" / name).fixes["animal"].n_unique() == animals
+
+
+def test_any_of_movebanks_three_flags_excludes_a_fix_unless_it_is_marked_valid(tmp_path):
+    flags = [f"{by}-marked-outlier" for by in ("import", "algorithm", "manually")]
+    rows = {30.01: ",,,", 35: "true,,,", 30.02: "false,,,", 36: ",true,,", 30.03: ",true,,true"}
+    rows |= {37: ",,true,", 38: "true,,,false"}
+    lines = [f"A,2024-05-01 0{n}:00,{x},-5,{marks}" for n, (x, marks) in enumerate(rows.items())]
+    header = ",".join(
+        ["animal,timestamp,location-long,location-lat", *flags, "manually-marked-valid"]
+    )
+    (tmp_path / "t.csv").write_text("\n".join([header, *lines]))
+    assert read_tracks(tmp_path / "t.csv").fixes["x"].to_list() == [30.01, 30.02, 30.03]

@@ -11,6 +11,7 @@ from tests.rigs import Note, bare, mesh, rig
 FIELDS = {
     "start_s": "frame.time_epoch",
     "bytes": "frame.len",
+    "type": "wpan.frame_type",
     "source": "wpan.src16",
     "destination": "wpan.dst16",
     "sequence": "wpan.seq_no",
@@ -136,3 +137,10 @@ def test_a_mission_is_written_for_every_uav_or_for_none(cli, run, tmp_path):
 @pytest.mark.parametrize("options", [(), ("--pcap", "a.pcap", "--mission", "a.plan")])
 def test_export_takes_one_file(cli, star, options):
     assert "Name one file" in cli("export", star.folder, *options).stderr
+
+
+def test_a_sleeping_macs_acks_are_ack_frames(captured, run):
+    finished = run(rig(mesh(2), {0: lambda node: node.send(Note(), 1)}, mac=Lpl(period_s=0.05)))
+    frames = captured(finished)
+    assert frames["type"].to_list() == ["0x0001"] * (len(frames) - 1) + ["0x0002"]
+    assert frames["bytes"][-1] == 7 and frames["sequence"].n_unique() == 1

@@ -40,7 +40,7 @@ def test_run_writes_the_folder_that_show_and_trace_read(cli, tmp_path):
     assert (folder / "overview.png").read_bytes().startswith(b"\x89PNG")
     assert (folder / "nodes.csv").read_text().startswith("id,x,y,anchor,x_est,y_est")
     manifest = json.loads((folder / "manifest.json").read_text())
-    assert (manifest["format"], manifest["complete"], manifest["seed"]) == (1, True, 1)
+    assert (manifest["format"], manifest["complete"], manifest["seed"]) == (2, True, 1)
     assert manifest["parameters"]["senders"] == 10
     events = cli("trace", folder, "--kind", "delivered", "--format", "jsonl").stdout.splitlines()
     assert len(events) == summary["packets_delivered"] > 0

@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 from motefield import InputError
+from motefield.papers import iiot
 
 SMALL = {"nodes": 90, "anchors": 9, "side_m": 55, "localizer": "ls", "duration_s": 300}
 
@@ -69,7 +70,7 @@ def test_sleeping_radios_last_twenty_times_as_long(run, clustering):
     assert asleep["first_death_s"] >= 20 * awake["first_death_s"]
     assert asleep["delivery_until_first_death"] >= 0.97
     assert asleep["duration_s"] == asleep["last_death_s"]
-    assert math.isclose(asleep["energy_j"], 30 * 20)
+    assert math.isclose(asleep["energy_j"], 29 * 20)
 
 
 def test_the_grenoble_testbed_delivers(run, data):
@@ -126,3 +127,36 @@ def test_degenerate_worlds_run_to_the_end(run, scenario, given):
 def test_bad_parameters_are_named(run, scenario, given, words):
     with pytest.raises(InputError, match=words):
         run(scenario, **given)
+
+
+@pytest.mark.parametrize(
+    ("more", "mirror", "delivers"),
+    [("", None, True), ("", False, False), ("1,2,,0\n2,3,,0\n3,4,,0\n", None, False)],
+    ids=["a running network's log", "told not to mirror", "the reverses were measured as dead"],
+)
+def test_a_log_of_one_direction_is_mirrored(run, tmp_path, caplog, more, mirror, delivers):
+    (tmp_path / "n.csv").write_text("id,x,y,role\n1,0,0,sink\n2,20,0,\n3,40,0,\n4,60,0,\n")
+    rows = "tx,rx,rssi_dbm,pdr\n2,1,-66,0.95\n3,2,-68,0.95\n4,3,-70,0.95\n"
+    (tmp_path / "r.csv").write_text(rows + more)
+    files = {"nodes_file": tmp_path / "n.csv", "rssi_file": tmp_path / "r.csv"}
+    ratio = run("testbed", **files, mirror=mirror).summary["delivery_ratio"]
+    assert ratio > 0.99 if delivers else ratio == 0
+    assert ("3 of 3 links have no reverse, so each is mirrored" in caplog.text) == delivers
+
+
+def test_geographic_is_a_baseline_at_its_best(run):
+    """Even on the poor positions of b-markov."""
+    settings = {"nodes": 150, "anchors": 15, "side_m": 71, "duration_s": 300}
+    assert run("factory", **settings, router="geographic").summary["packets_dropped"] == 0
+
+
+def test_the_papers_routers_are_tested_on_equal_and_good_positions():
+    study = iiot.STUDIES["routers"]
+    assert {(study.fixed | case)["localizer"] for _, case in study.cases} == {"cooperative"}
+
+
+def test_survivors_that_creep_are_as_connected_as_those_that_stand(run):
+    settings = {"nodes": 60, "anchors": 8, "side_m": 120, "duration_s": 300, "localizer": "ml"}
+    settings |= {"fail_share": 0.7, "speed_m_s": 0.001}
+    still, creeping = (run("factory", **settings, moving_share=s).summary for s in (0, 1))
+    assert still["survivors_connected"] == creeping["survivors_connected"] == 8

@@ -4,8 +4,8 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
-import polars as pl
 import pytest
 
 from motefield import InputError, Run
@@ -52,15 +52,15 @@ def test_runs_started_together_get_their_own_folders(tmp_path, monkeypatch):
 
 
 def test_a_full_disk_leaves_what_was_written(run, tmp_path, monkeypatch):
-    write = pl.DataFrame.write_parquet
+    write = Path.write_bytes
 
-    def two_parts_fit(self, file, **options):
+    def two_parts_fit(file, content):
         if file.stem >= "000002":
-            file.write_bytes(b"PAR1 cut")
+            write(file, b"PAR1 cut")
             raise OSError(errno.ENOSPC, "No space left on device")
-        write(self, file, **options)
+        write(file, content)
 
-    monkeypatch.setattr(pl.DataFrame, "write_parquet", two_parts_fit)
+    monkeypatch.setattr(Path, "write_bytes", two_parts_fit)
     with pytest.raises(OSError, match="No space"):
         run("broadcast", out=tmp_path, duration_s=1000)
     with pytest.raises(InputError, match="incomplete"):
@@ -93,6 +93,8 @@ def test_a_stopped_run_opens_and_is_marked_incomplete(cli, tmp_path, name):
 
 def test_a_newer_format_gets_a_clear_message(run):
     finished = run("star", **SHORT)
-    files.write_json(finished.folder / files.MANIFEST, finished.manifest | {"format": 2})
+    files.write_json(
+        finished.folder / files.MANIFEST, finished.manifest | {"format": files.FORMAT + 1}
+    )
     with pytest.raises(InputError, match="Upgrade"):
         Run(finished.folder)

@@ -231,3 +231,19 @@ def test_dask_gives_the_same_rows_without_the_users_disk_and_with_a_worker_kille
     assert sweep(script, out="there", scheduler=address, progress=meddle, **options).complete
     assert Path("there/results.csv").read_bytes() == Path("here/results.csv").read_bytes()
     assert not list(Path("worker0/tmp").glob("motefield-*"))
+
+
+def test_a_sweep_says_when_its_last_worker_is_lost(script, start, tmp_path):
+    pytest.importorskip("distributed")
+    loopback = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+    loopback += "--scheduler-file", tmp_path / "scheduler.json"
+    start("dask", "scheduler", "--port", 0, *loopback, folder="scheduler")
+    worker = start("dask", "worker", "--nthreads", 1, "--no-nanny", *loopback, folder="worker")
+    until(lambda: "Register worker" in Path("scheduler/log").read_text())
+    address = json.loads(Path("scheduler.json").read_text())["address"]
+    options = "--seeds", 1000, "--out", "o", "--scheduler", address
+    start("motefield", "sweep", script.resolve(), *options, folder="client")
+    until(lambda: list(Path("client/o/runs").glob("*.parquet")))
+    worker.kill()
+    until(lambda: "has lost its last worker" in Path("client/log").read_text())
+    assert len(Path("client/log").read_text().splitlines()) == 1

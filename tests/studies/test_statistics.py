@@ -34,10 +34,24 @@ def test_groups_without_common_seeds_get_welchs_interval(a, b):
     assert (found.low, found.high) == pytest.approx(expected, abs=1e-9)
 
 
-def test_pairs_go_by_seed_and_need_both_values():
-    a, b = {1: 10, 2: 25, 3: None, 4: 47, 9: 0}, {4: 40, 3: 30, 2: 20, 1: 9}
+def test_pairs_go_by_seed():
+    a, b = {1: 10, 2: 25, 3: None, 4: 47}, {4: 40, 2: 20, 1: 9}
     expected = stats.ttest_rel([10, 25, 47], [9, 20, 40]).confidence_interval()
     assert difference(a, b) == pytest.approx((13 / 3, *expected, 3))
+
+
+@pytest.mark.parametrize("shift", [1, 3, 6, 8])
+@pytest.mark.parametrize("correlation", [0, 0.6, 0.95])
+def test_seeds_that_overlap_in_part_all_count_and_the_interval_covers(shift, correlation):
+    random, covered = np.random.default_rng(shift), 0
+    for _ in range(1000):
+        shared, *own = random.normal(size=(3, 10 + shift))
+        x, y = correlation**0.5 * shared + (1 - correlation) ** 0.5 * np.array(own)
+        a, b = dict(enumerate(x[:10])), dict(enumerate(2 * y[shift:], shift))
+        found = difference(a, b)
+        assert found.mean == pytest.approx(x[:10].mean() - 2 * y[shift:].mean())
+        covered += found.low < 0 < found.high
+    assert covered >= 930
 
 
 def sample(t_s, values, *, settled=False, name="line"):

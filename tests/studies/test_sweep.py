@@ -170,7 +170,7 @@ def test_a_newer_or_damaged_folder_is_never_taken_for_whole(swept, tmp_path):
     with pytest.raises(InputError, match="10 of 12"):
         Sweep(copy)
     manifest = json.loads((copy / "manifest.json").read_text())
-    for change, words in ({"format": 2}, "Upgrade"), ({"cases": [{"key": "../x"}]}, "damaged"):
+    for change, words in ({"format": 99}, "Upgrade"), ({"cases": [{"key": "../x"}]}, "damaged"):
         (copy / "manifest.json").write_text(json.dumps(manifest | change))
         with pytest.raises(InputError, match=words):
             Sweep(copy, partial=True)

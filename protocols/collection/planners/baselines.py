@@ -27,7 +27,7 @@ class RandomCell(Planner):
 class Tour(Planner):
     """Flies a fixed shortest tour of its cells."""
 
-    def setup(self) -> None:
+    def install(self) -> None:
         tour = shortest_tour(self.chart.grid, self.cells)
         self._next = dict(zip(tour, tour[1:] + tour[:1], strict=True))
 
@@ -41,7 +41,7 @@ class _Stepping(Planner):
 
     epsilon: Share = 0.2
 
-    def setup(self) -> None:
+    def install(self) -> None:
         self._sightings = Counter[int]()
         places = self.chart.grid.places[self.cells]
         self._around: dict[int, list[int]] = {}
@@ -88,8 +88,8 @@ class QLearning(_Stepping):
     penalty: NonNegative = 1
     stay_s: NonNegative = 250
 
-    def setup(self) -> None:
-        super().setup()
+    def install(self) -> None:
+        super().install()
         self.q = {cell: dict.fromkeys([cell, *self._around[cell]], 0.0) for cell in self.cells}
 
     def choose(self) -> Move:

@@ -44,8 +44,8 @@ class Predictive(Searching):
     curiosity: NonNegative = 0.5
     neglect: NonNegative = 0.025
 
-    def setup(self) -> None:
-        super().setup()
+    def install(self) -> None:
+        super().install()
         grid = self.chart.grid
         # By slot and cell, from `_first_slot` up to the present slot.
         self._first_slot = -self.past

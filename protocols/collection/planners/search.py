@@ -53,7 +53,7 @@ class Searching(Planner):
         """
         raise NotImplementedError
 
-    def setup(self) -> None:
+    def install(self) -> None:
         grid, period_s = self.chart.grid, self.stay_period_s
         horizon_s = max(self.horizon_s, 3 * grid.cell_m.max() / self.node.flight.speed_m_s)
         step_s = max(self.slot_s, max(horizon_s, period_s) / MAX_SLOTS_AHEAD)

@@ -26,9 +26,9 @@ FIRST_SHOWN, LAST_SHOWN, LINKS_SHOWN = 5, 10, 8
 
 _LIFE = ("died", "restarted")
 _POSITION = ("estimate", "promoted", "unlocalized")
-_PACKETS = ("generated", "hop", "discarded", "delivered", "dropped")
+_PACKETS = ("generated", "hop", "discarded", "delivered", "dropped", "kept_local")
 _HISTORIES = (*_LIFE, *_POSITION, "head", "route")
-_TOLD = (*_HISTORIES, *_PACKETS, "placed", "energy", "sent", "gave_up", "duplicate")
+_TOLD = (*_HISTORIES, *_PACKETS, "placed", "energy", "sent", "gave_up", "duplicate", "also_carried")
 
 
 def explain_node(run: Run, node: int | str) -> Explanation:
@@ -143,7 +143,8 @@ class _Story:
             for fate in fates.iter_rows(named=True):
                 example = f"; the first is packet {fate['first']}" if fate["reason"] else ""
                 rows.append((fate["len"], f"  {fate['kind']}{self.words.cause(fate)}{example}"))
-            rows.append((generated - int(fates["len"].sum()), "  pending at the end"))
+            rows.append((local := self._total("kept_local"), "  kept here, at their destination"))
+            rows.append((generated - local - int(fates["len"].sum()), "  pending at the end"))
         rows.append((self._total("hop"), "taken from other nodes"))
         rows.append((self._total("delivered"), "delivered here"))
         for lost in self.tally.filter(kind="discarded").iter_rows(named=True):

@@ -24,7 +24,7 @@ _INTERFERED = ("collision", "receiver_busy")
 
 
 def explain_packet(run: Run, packet: int) -> Explanation:
-    events = collected(run.search(packet=packet).filter(pl.col("kind") != "heard"))
+    events = _with_shared_frames(run, packet)
     if "generated" not in events["kind"]:
         last = collected(run.scan("generated").select(pl.col("packet").max())).item()
         known = f"they are 1 to {last}" if last else "it generated none"
@@ -32,6 +32,21 @@ def explain_packet(run: Run, packet: int) -> Explanation:
     story = _Story(run, events)
     steps = [(clock(event["t_us"]), story.tell(event)) for event in story.events.to_dicts()]
     return Explanation("\n".join([*story.outcome(), "", *table(steps)]))
+
+
+def _with_shared_frames(run: Run, packet: int) -> pl.DataFrame:
+    """A packet's events. A frame that carried several is recorded under the first of them."""
+    own = collected(run.search(packet=packet).filter(pl.col("kind") != "heard"))
+    shared = own.filter(kind="also_carried").select("t_us", "node", packet="first_packet")
+    if shared.is_empty():
+        return own
+    about_frames = pl.col("kind").is_in(["sent", "gave_up", "duplicate"])
+    candidates = about_frames & pl.col("packet").is_in(shared["packet"].implode())
+    events = collected(run.scan().filter((pl.col("packet") == packet) | candidates))
+    rode_along = pl.struct(shared.columns).is_in(shared.to_struct().implode())
+    return events.filter(
+        (pl.col("packet") == packet) | rode_along, ~pl.col("kind").is_in(["heard", "also_carried"])
+    )
 
 
 class _Story:
@@ -56,6 +71,8 @@ class _Story:
                 f"{span(delivered['t_us'] - born['t_us'])} and {count(delivered['hops'], 'hop')}"
                 + (f": {' -> '.join(map(str, path))}." if len(path) > 1 else ".")
             )
+        elif self._first("kept_local"):
+            lines.append("It was made at its own destination, so it counts only as local.")
         elif dropped:
             lines.append(
                 f"Dropped at {node(dropped['node'])} after "
@@ -92,6 +109,10 @@ class _Story:
                 return f"{node} discards its copy{words.cause(event)}"
             case "delivered":
                 return f"delivered at {node}"
+            case "reached_head":
+                return f"it is at a head, {node}"
+            case "kept_local":
+                return f"it stays at {node}, its destination"
             case "dropped":
                 return "dropped: no copy is left"
             case "picked_up":

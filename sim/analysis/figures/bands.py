@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from sim.analysis.figures.series import legend, look, panels, words
 from sim.analysis.figures.style import GREY, styled, time_unit
 
-SHARES = ("localized", "delivery_so_far", "delivery_by_generation", "value_share")
+SHARES = ("localized", "delivery_so_far", "yield_so_far", "delivery_by_generation", "value_share")
 
 
 @styled()

@@ -67,6 +67,7 @@ CHARTS = {
         "Delivered (%)",
         (
             Line("delivery_so_far", BLUE, "Cumulative"),
+            Line("yield_so_far", RED, "Yield", "--"),
             Line("delivery_by_generation", ORANGE, "By time of generation", BINS),
         ),
         near_full=True,
@@ -83,9 +84,8 @@ CHARTS = {
 def charts_of(run: Run) -> list[str]:
     """The charts that this run has something to show in."""
     summary = run.summary
-    over_the_air = bool(summary["packets_generated"]) and bool(
-        summary["hops_mean"] or summary["delivery_ratio"] != 1
-    )
+    is_ideal = summary.get("events") and summary.get("localized_share") is None
+    over_the_air = bool(summary.get("readings_due", summary["packets_generated"])) and not is_ideal
     wanted = {
         "error": summary.get("localized_share") is not None,
         "localized": summary.get("localized_share") is not None,

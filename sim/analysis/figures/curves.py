@@ -55,8 +55,8 @@ def curves_latex(curves: Curves, key: str) -> str:
         ]
         for place, x in enumerate(curves.xs)
     ]
-    x_title = words(curves.x).replace("ε", "Epsilon")  # pdfLaTeX has no Greek in text
-    return latex.tabular(words(key), [x_title, *(label or "mean" for label in found)], rows)
+    header = [words(curves.x), *(label or "mean" for label in found)]
+    return latex.tabular(words(key), header, rows)
 
 
 def _marked(curves: Curves, series: int) -> dict[str, Any]:
@@ -113,7 +113,7 @@ def _mark_x(axes: Axes, curves: Curves, positions: np.ndarray) -> None:
 
 def _scale_y(axes: Axes, key: str, means: np.ndarray, logarithmic: bool) -> None:
     low, high = axes.get_ylim()
-    if key.endswith(("_share", "_ratio")) and means.min() >= 0 and means.max() <= 1:
+    if key.endswith(("_share", "_ratio", "_yield")) and means.min() >= 0 and means.max() <= 1:
         low, high = max(low, 0), min(high, 1)
         axes.set_ylim(low - 0.03 * (high - low), high + 0.03 * (high - low))
     elif _spans_decades(means) or (logarithmic and means.min() > 0):

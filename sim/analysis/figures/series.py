@@ -35,6 +35,7 @@ _WORDS = {
     "value": "Value of information",
     "voi": "Value of information",
     "voi_share": "Share of value collected",
+    "yield_so_far": "Data yield so far",
 }
 
 

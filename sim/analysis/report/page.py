@@ -21,6 +21,7 @@ HEADLINES = {
     "localization_error_mean_m": ("Mean localization error", "{:,.1f} m"),
     "localized_share": ("Nodes localized", "{:.1%}"),
     "delivery_ratio": ("Packets delivered", "{:.2%}"),
+    "data_yield": ("Data yield", "{:.2%}"),
     "delay_mean_s": ("Mean delay", "{:.3g} s"),
     "voi_share": ("Value collected", "{:.1%}"),
     "first_death_s": ("First death", "{:,.0f} s"),

@@ -1,6 +1,6 @@
 """Animals, what sensors notice of them, and what UAVs collect."""
 
-from sim.trace.events.kinds import Kind
+from sim.trace.events.kinds import Kind, Reason
 
 ANIMAL = Kind(
     "animal",
@@ -56,3 +56,5 @@ BRIEFED = Kind(
     peer=int,
     sightings=int,
 )
+
+BUFFER_FULL = Reason("buffer_full", "the head's buffer overflowed before a UAV came")

@@ -17,6 +17,7 @@ BOUND = Kind(
     sigma_m=float,
 )
 
+NO_ESTIMATE = Reason("no_estimate", "its localizer has made no estimate")
 NO_REFERENCES = Reason("no_references", "it heard of no node with a position")
 TOO_FEW_REFERENCES = Reason("too_few_references", "it heard of fewer than three references")
 AMBIGUOUS = Reason("ambiguous", "its references lie on a line, so a mirror point fits as well")

@@ -6,20 +6,29 @@ SENT = Kind(
     "sent",
     "A frame left the air, airtime_us after it began. `receptions` radios decoded it. For a "
     "unicast or an ACK, reason (empty if received), rssi_dbm, sinr_db and interferer tell its "
-    "fate at the addressee, `peer`.",
+    "fate at the addressee, `peer`. An ACK answers a frame of the purpose `ack_of`. The energy of "
+    "`metered_receptions` is part of energy_j.",
     packet=int,
     peer=int,
     message=str,
     purpose=str,
+    ack_of=str,
     bytes=int,
     airtime_us=int,
     sequence=int,
     attempt=int,
     receptions=int,
+    metered_receptions=int,
     reason=str,
     rssi_dbm=float,
     sinr_db=float,
     interferer=int,
+)
+ALSO_CARRIED = Kind(
+    "also_carried",
+    "The frame that this node just recorded under `first_packet` was about this packet too.",
+    packet=int,
+    first_packet=int,
 )
 HEARD = Kind(
     "heard",

@@ -20,6 +20,13 @@ ROUTE = Kind(
     hops=int,
     reason=str,
 )
+SINK_ROUTE = Kind(
+    "sink_route",
+    "The node now forwards what heads send on to a sink to `peer`, or to nobody.",
+    peer=int,
+    cost=float,
+    hops=int,
+)
 LINK_LOST = Kind("link_lost", "The neighbour `peer` stopped answering.", peer=int)
 SOLVED = Kind(
     "solved",
@@ -34,6 +41,7 @@ FILTERED = Kind(
 )
 
 IS_SINK = Reason("is_sink", "it is a sink")
+ELECTED = Reason("elected", "its clustering chose it")
 NEAREST_CENTRE = Reason("nearest_centre", "it knew of no head nearer the centre of its cell")
 ITS_TURN = Reason("its_turn", "its draw for this round fell under LEACH's threshold")
 NO_HEAD_HEARD = Reason("no_head_heard", "it could reach no better head, and stood in")
@@ -50,4 +58,5 @@ AT_HEAD = Reason("at_head", "packets end their way at this node")
 
 NO_ROUTE = Reason("no_route", "the router found no next hop in time")
 DEAD_END = Reason("dead_end", "every way on led back to a node that the packet had visited")
+ENDED_AT_HEAD = Reason("ended_at_head", "its router took it to a head, and not on to a sink")
 HOP_LIMIT = Reason("hop_limit", "it had made as many hops as a packet may")

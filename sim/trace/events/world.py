@@ -4,13 +4,14 @@ from sim.trace.events.kinds import Kind, Reason
 
 PLACED = Kind(
     "placed",
-    "The node's true position at the start.",
+    "The node's true position at the start, and its battery if it has one.",
     x=float,
     y=float,
     z=float,
     anchor=bool,
     role=str,
     name=str,
+    battery_j=float,
 )
 MOVED = Kind(
     "moved",

@@ -30,6 +30,7 @@ faults = st.one_of(
 
 @st.composite
 def scenarios(draw):
+    sinks = draw(st.sampled_from([2, 1, 0]))
     nodes = draw(st.sampled_from([25, 12, 40, 2, 1]))
     clustering = draw(
         st.sampled_from([[], [mf.GridClusters(2, (0, 0, SIDE_M, SIDE_M))], [mf.Leach(0.2, 300)]])
@@ -44,7 +45,7 @@ def scenarios(draw):
     ]
     movers = draw(st.sampled_from([0, 0, 0.5]))
     return mf.Scenario(
-        field=mf.Uniform(nodes, nodes - nodes // 4, SIDE_M, {"sink": min(nodes, 2)}),
+        field=mf.Uniform(nodes, nodes - nodes // 4, SIDE_M, {"sink": min(nodes, sinks)}),
         channel=mf.LogDistance(draw(st.floats(20, 50)), shadowing_db=4, fading_db=3),
         stack=stack,
         parts=[*draw(st.lists(faults, min_size=1, max_size=3)), mf.RandomWaypoint(movers)],
@@ -54,7 +55,7 @@ def scenarios(draw):
 
 
 def packets_are_conserved(run):
-    made, ends = run.events("generated"), run.events("delivered", "dropped")
+    made, ends = run.events("generated"), run.events("delivered", "dropped", "kept_local")
     assert made["packet"].is_unique().all()
     assert ends["packet"].is_unique().all()
     assert set(ends["packet"]) <= set(made["packet"])
@@ -71,7 +72,14 @@ def dead_nodes_are_silent(run):
     life = pl.when(pl.col("kind").is_in(["died", "restarted"])).then("kind")
     events = events.with_columns(life=life.forward_fill().over("node"))
     after_death = events.filter(life="died")
-    assert set(after_death["kind"]) <= {"died", "energy", "jamming", "moved", "dropped"}
+    assert set(after_death["kind"]) <= {
+        "died",
+        "energy",
+        "jamming",
+        "moved",
+        "dropped",
+        "reading_missed",
+    }
 
 
 def energy_adds_up(run, battery_j):
@@ -81,7 +89,7 @@ def energy_adds_up(run, battery_j):
         np.testing.assert_allclose(energy[f"{state}_j"], joules, rtol=1e-3, atol=1e-6)
     final = energy.unique("node", keep="last").sort("node")
     spent_j = final.select(pl.sum_horizontal("^.*_j$")).to_series()
-    assert np.isclose(spent_j.sum(), run.summary["energy_j"])
+    assert np.isclose(spent_j.sum(), run.summary["energy_j"] + (run.summary["energy_mains_j"] or 0))
     assert spent_j.max() <= (battery_j or np.inf) * (1 + 1e-9)
 
     changes = run.events("died", "restarted")
@@ -96,10 +104,12 @@ def energy_adds_up(run, battery_j):
 
 
 def no_packet_circles(run):
-    """A node takes a packet once in a life, and never one of its own."""
+    """In one life a node takes a packet once on each of its legs, and on the first not its own."""
     boots = (pl.col("kind") == "restarted").cum_sum().over("node")
     visits = run.events("generated", "hop", "restarted").with_columns(boots=boots)
-    assert not visits.drop_nulls("packet")["packet", "node", "boots"].is_duplicated().any()
+    counts = visits.drop_nulls("packet").group_by("packet", "node", "boots").len()
+    legs = 1 + pl.col("packet").is_in(run.events("reached_head")["packet"].implode())
+    assert counts.filter(pl.col("len") > legs).is_empty()
 
 
 @settings(max_examples=40)

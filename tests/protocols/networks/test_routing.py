@@ -56,9 +56,9 @@ def test_etx_takes_two_good_hops_where_hop_count_takes_one_poor(network, router,
     class Told(router):
         """With exact links, so that this tests the choice and not the estimator."""
 
-        def setup(self):
+        def install(self):
             self.node.need(Beacons).on_change(self.correct)
-            super().setup()
+            super().install()
 
         def correct(self, neighbour):
             neighbour.etx = 3.5 if self.node.id + neighbour.id == 2 else 1.0

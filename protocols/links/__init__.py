@@ -1,0 +1,1 @@
+"""Neighbours, and the quality of the link to each."""

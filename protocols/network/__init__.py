@@ -1,0 +1,1 @@
+"""The one forwarder of data and control: destinations, queues, retries and duplicates."""

@@ -1,0 +1,213 @@
+"""Hop-by-hop forwarding of packets and control messages, along a router's table."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from protocols.links.beacons import Beacons
+from protocols.links.estimator import Neighbour
+from protocols.network.datagrams import HEADER_BYTES, Control, Data, Datagram
+from protocols.network.queues import ControlQueue, DataQueue, Limits, Queued
+from protocols.network.table import HEAD, MAX_HOPS, SINK, Destination, RoutingTable
+from sim.frames import Message, Outcome, Packet
+from sim.node import Node, Timer
+from sim.settings import InputError
+from sim.trace.events.radio import QUEUE_FULL
+from sim.trace.events.routing import FILTERED, HOP_LIMIT
+
+M = TypeVar("M", bound=Message)
+
+REMEMBERED_PACKETS = 256
+GATHER_PAUSES = 4
+
+
+class NetworkLayer:
+    """Sends one frame at a time, control before data, and pauses after a failure.
+
+    `deliver` gets each packet whose way ends here. A control message that has risen to a root is
+    for the node that `addressee` names: the root itself, unless it leaves that to a coordinator.
+    """
+
+    def __init__(
+        self, node: Node, table: RoutingTable, limits: Limits, deliver: Callable[[Packet], None]
+    ) -> None:
+        self.addressee: Callable[[Message], int | None] = lambda _: node.id
+        self._node = node
+        self._table = table
+        self._limits = limits
+        self._deliver = deliver
+        self._beacons = node.need(Beacons)
+        self._data: dict[Destination, DataQueue] = {}
+        self._control = ControlQueue(node, table)
+        self._handlers: dict[type[Message], Callable[[Any, int], None]] = {}
+        self._sending: DataQueue | ControlQueue | None = None
+        self._busy = self._held = self._gathering = False
+        self._expiry: Timer | None = None
+        # From a random start, so that a restarted node's packets are not taken for its old ones.
+        self._numbers = itertools.count(node.stream("Forwarder").getrandbits(32))
+        self._seen: dict[tuple[int, int, Destination], None] = {}
+        node.on(Data, self._receive_data)
+        node.on(Control, self._receive_control)
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether packets are queued for want of a next hop."""
+        return not self._busy and any(queue.packets for queue in self._data.values())
+
+    def send(self, packet: Packet) -> None:
+        node, table = self._node, self._table
+        if HEADER_BYTES + packet.size_bytes > node.max_payload_bytes:
+            raise InputError(
+                f"A packet has {packet.size_bytes} bytes, and this radio's frames carry at most "
+                f"{node.max_payload_bytes - HEADER_BYTES} beside the routing header."
+            )
+        to = table.first_leg if packet.to is None else table.to_node(packet.to)
+        self._accept(Queued(packet, node.id, next(self._numbers), 0), to)
+
+    def send_control(self, body: Message, to: Destination) -> None:
+        self._route(Datagram(body, self._node.id, to))
+
+    def on_control(self, body_type: type[M], handler: Callable[[M, int], None]) -> None:
+        """Calls `handler(body, origin)` for each control message of this type that ends here."""
+        self._handlers[body_type] = handler
+
+    def hold(self, *, held: bool) -> None:
+        """Keeps packets in their queues, or lets them go. Control messages go on."""
+        self._held = held
+        self.pump()
+
+    def pump(self) -> None:
+        """Sends the next frame, if one can go. Call it when the table has changed."""
+        if self._busy:
+            return
+        if self._control.datagrams and not self._gathering and self._serve(self._control):
+            return
+        for to, queue in [*self._data.items()]:
+            queue.expire()
+            served = not self._held and self._serve(queue)
+            if served or not queue.packets:
+                del self._data[to]
+            if served:
+                self._data[to] = queue  # at the back, so that destinations take turns
+                return
+        self._watch_patience()
+
+    def wake(self, _: Neighbour) -> None:
+        """A link has changed, so a waiting packet may now go."""
+        if self._data:
+            self.pump()
+
+    def _serve(self, queue: DataQueue | ControlQueue) -> bool:
+        if found := queue.next_frame():
+            self._busy, self._sending = True, queue
+            self._beacons.prober.send(found[0], found[1], self._sent)
+        return self._busy
+
+    def _sent(self, outcome: Outcome) -> None:
+        assert self._sending is not None
+        self._sending.sent(outcome.failure)
+        if outcome.failure:
+            self._node.after(self._beacons.prober.pause_s(), self._resume)
+        else:
+            self._resume()
+
+    def _resume(self) -> None:
+        self._busy = False
+        self.pump()
+
+    def _watch_patience(self) -> None:
+        if not (self._expiry and self._expiry.pending):
+            due_us = [queue.packets[0].until_us for queue in self._data.values() if queue.packets]
+            if due_us:
+                left_s = max(min(due_us) - self._node.now_us, 0) / 1e6
+                self._expiry = self._node.after(left_s, self.pump)
+
+    # Data
+
+    def _receive_data(self, data: Data, sender: int, rssi_dbm: int) -> None:
+        to, way = data.to, self._table.upward.get(data.to.root)
+        if to.node is None and (way is None or way.root != data.root):
+            self._beacons.hurry()  # the sender has missed the news
+        # On its first leg a packet names its origin anyway, and must not come back there.
+        origin = (data.origin,) if to.rising and self._is_first_leg(to) else ()
+        trail = data.trail if (sender,) == origin else (*data.trail, sender)
+        if (data.origin, data.number, to) in self._seen:
+            self._node.record(FILTERED, packet=data.packet.id, peer=sender)
+            for queued in self._data[to].packets if to in self._data else ():
+                if (queued.origin, queued.number) == (data.origin, data.number):
+                    queued.visited += trail  # or two copies could each be filtered by the other
+            return
+        self._node.packets.take(data.packet, sender)
+        queued = Queued(data.packet, data.origin, data.number, data.hops, trail, origin + trail)
+        self._accept(queued, to)
+
+    def _is_first_leg(self, to: Destination) -> bool:
+        return to.node is not None or to.root == self._table.first_leg.root
+
+    def _accept(self, queued: Queued, to: Destination) -> None:
+        limits, upward, packets = self._limits, self._table.upward, self._node.packets
+        at_sink = SINK in upward and upward[SINK].is_root
+        if to.node == self._node.id or (to.rising and (at_sink or upward[to.root].is_root)):
+            self._remember(queued, to)
+            self._arrive(queued, to)
+        elif queued.hops >= limits.hop_limit:
+            packets.drop(queued.packet, HOP_LIMIT)
+        elif sum([len(queue.packets) for queue in self._data.values()]) >= limits.queue_packets:
+            packets.drop(queued.packet, QUEUE_FULL)
+        else:
+            self._remember(queued, to)
+            queued.until_us = self._node.now_us + round(limits.patience_s * 1e6)
+            if to not in self._data:
+                self._data[to] = DataQueue(self._node, self._table, limits, to, self._arrive)
+            self._data[to].packets.append(queued)
+            if to.rising:
+                upward[to.root].solicit()
+            self.pump()
+
+    def _arrive(self, queued: Queued, to: Destination) -> None:
+        """Ends a leg. From a head a packet goes on to a sink, and from a root down to its node."""
+        packet, onward = queued.packet, None
+        if to.node is None and to.root == HEAD:
+            self._node.packets.reach_head(packet)
+            onward = Destination(SINK) if SINK in self._table.upward else None
+        elif to.node not in (None, self._node.id):
+            onward = to._replace(rising=False)
+        if onward is None:
+            self._deliver(packet)
+        elif (queued.origin, queued.number, onward) in self._seen:
+            self._node.packets.passed_on(packet)  # another copy has gone that way
+        else:
+            self._accept(Queued(packet, queued.origin, queued.number, queued.hops), onward)
+
+    def _remember(self, queued: Queued, to: Destination) -> None:
+        self._seen[queued.origin, queued.number, to] = None
+        if len(self._seen) > REMEMBERED_PACKETS:
+            del self._seen[next(iter(self._seen))]
+
+    # Control
+
+    def _receive_control(self, control: Control, sender: int, rssi_dbm: int) -> None:
+        for body, origin, to, hops in control.datagrams:
+            if to.rising:
+                self._table.downward[to.root, origin] = self._beacons.neighbour(sender)
+            if hops < MAX_HOPS and to.root in self._table.upward:
+                self._route(Datagram(body, origin, to, hops + 1))
+        if self.is_waiting:
+            self.pump()
+
+    def _route(self, datagram: Datagram) -> None:
+        body, origin, to, hops = datagram
+        if to.rising and self._table.upward[to.root].is_root:
+            to = Destination(to.root, self.addressee(body) if to.node is None else to.node, False)
+        if to.node == self._node.id:
+            if handler := self._handlers.get(type(body)):
+                handler(body, origin)
+            return
+        if not self._control.datagrams and not self._gathering:
+            self._gathering = True
+            self._node.after(GATHER_PAUSES * self._beacons.prober.pause_s(), self._gathered)
+        self._control.add(Datagram(body, origin, to, hops))
+
+    def _gathered(self) -> None:
+        self._gathering = False
+        self.pump()

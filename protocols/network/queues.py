@@ -1,0 +1,143 @@
+"""What waits at a node. Each queue says what to send next, and is told how that ended."""
+
+import typing
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from protocols.links.estimator import Neighbour
+from protocols.network.datagrams import HEADER_BYTES, TRAIL_NODES, Control, Data, Datagram
+from protocols.network.table import Destination, RoutingTable
+from sim.frames import Packet
+from sim.node import Node
+from sim.trace.events.kinds import Reason
+from sim.trace.events.radio import NO_ACK
+from sim.trace.events.routing import DEAD_END, NO_ROUTE
+
+CONTROL_TRIES = 4
+
+
+class Limits(typing.Protocol):
+    tries: int
+    patience_s: float
+    queue_packets: int
+    hop_limit: int
+
+
+@dataclass(slots=True)
+class Queued:
+    """`visited` has the nodes that this packet, or a copy that was filtered here, came through."""
+
+    packet: Packet
+    origin: int
+    number: int
+    hops: int
+    trail: tuple[int, ...] = ()
+    visited: tuple[int, ...] = ()
+    until_us: int = 0
+    failures: int = 0
+
+
+class DataQueue:
+    """The packets for one destination, which wait while there is no next hop.
+
+    `arrive` takes those for which this node has since become the root.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        table: RoutingTable,
+        limits: Limits,
+        to: Destination,
+        arrive: Callable[[Queued, Destination], None],
+    ) -> None:
+        self.packets: deque[Queued] = deque()
+        self._node = node
+        self._table = table
+        self._limits = limits
+        self._to = to
+        self._way = table.upward[to.root]
+        self._arrive = arrive
+
+    def expire(self) -> None:
+        while self.packets and self.packets[0].until_us <= self._node.now_us:
+            self._drop(NO_ROUTE)
+
+    def next_frame(self) -> tuple[Data, Neighbour] | None:
+        while self.packets:
+            first = self.packets[0]
+            if self._to.rising and self._way.is_root:
+                self._node.after_us(0, partial(self._arrive, self.packets.popleft(), self._to))
+            elif not (hop := next(iter(self._table.next_hops(self._to)), None)):
+                break
+            elif hop.id in first.visited and not (hop := self._detour(first, hop)):
+                self._drop(DEAD_END)
+            else:
+                return None if hop.in_doubt else (self._frame(first), hop)
+        return None
+
+    def sent(self, failure: Reason | None) -> None:
+        first = self.packets[0]
+        first.failures += failure is NO_ACK
+        if not failure:
+            self._node.packets.passed_on(self.packets.popleft().packet)
+        elif first.failures >= self._limits.tries or first.until_us <= self._node.now_us:
+            self._drop(failure)
+
+    def _detour(self, queued: Queued, refused: Neighbour) -> Neighbour | None:
+        self._way.turned_back(refused)
+        hops = self._table.next_hops(self._to)
+        return next((hop for hop in hops if hop.id not in queued.visited), None)
+
+    def _frame(self, queued: Queued) -> Data:
+        packet, trail = queued.packet, queued.trail
+        room = (self._node.max_payload_bytes - HEADER_BYTES - packet.size_bytes) // 2
+        trail = trail[max(len(trail) - min(room, TRAIL_NODES), 0) :]
+        root = self._way.root if self._to.node is None else None
+        return Data(packet, queued.number, queued.origin, self._to, root, queued.hops + 1, trail)
+
+    def _drop(self, reason: Reason) -> None:
+        self._node.packets.drop(self.packets.popleft().packet, reason)
+
+
+class ControlQueue:
+    """A datagram replaces a waiting one of its type, origin and addressee.
+
+    One with no next hop is lost, and one can come twice, so senders repeat until they are answered.
+    """
+
+    def __init__(self, node: Node, table: RoutingTable) -> None:
+        self.datagrams: dict[object, Datagram] = {}
+        self._node = node
+        self._table = table
+        self._sending: dict[object, Datagram] = {}
+        self._failures = 0
+
+    def add(self, datagram: Datagram) -> None:
+        self.datagrams[type(datagram.body), datagram.origin, datagram.to.node] = datagram
+
+    def next_frame(self) -> tuple[Control, Neighbour] | None:
+        """As many as fit of those that go the same way as the oldest."""
+        hop: Neighbour | None = None
+        room = self._node.max_payload_bytes - 1
+        self._sending = {}
+        for key, datagram in list(self.datagrams.items()):
+            onward = self._table.control_hop(datagram.to)
+            if onward is None:
+                del self.datagrams[key]
+            elif hop in (None, onward):
+                room -= datagram.size_bytes
+                if room < 0 and hop:
+                    break
+                hop, self._sending[key] = onward, datagram
+        return (Control(tuple(self._sending.values())), hop) if hop else None
+
+    def sent(self, failure: Reason | None) -> None:
+        self._failures += 1
+        if not failure or self._failures >= CONTROL_TRIES:
+            self._failures = 0
+            for key, datagram in self._sending.items():
+                if self.datagrams[key] is datagram:
+                    del self.datagrams[key]

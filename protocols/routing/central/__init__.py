@@ -1,0 +1,1 @@
+"""Routing by a controller, which gathers link reports in a graph and assigns parents."""

@@ -1,0 +1,176 @@
+"""The base of the multi-hop routers: they fill a table, and the network layer forwards."""
+
+import itertools
+from collections.abc import Iterable
+from dataclasses import KW_ONLY
+from typing import Annotated, ClassVar
+
+from pydantic import Field
+
+from protocols.links.beacons import Beacons
+from protocols.links.estimator import Neighbour
+from protocols.network.layer import NetworkLayer
+from protocols.network.table import HEAD, MAX_HOPS, SINK, RoutingTable, Upward
+from protocols.routing.adverts import TO_SINKS
+from protocols.routing.gradient import Gradient, hop_cost
+from protocols.routing.registration import Registration
+from protocols.routing.router import SINK_ROLES, Election, Router
+from sim.frames import Packet
+from sim.settings import InputError, Positive, PositiveCount, settings
+from sim.trace.events import routing as events
+from sim.trace.events.kinds import Reason
+
+
+@settings
+class Forwarder(Router):
+    """Each packet goes to the first of `next_hops` that it has not visited.
+
+    For a router of your own, override `next_hops`, `link_cost` or both. They give the way to the
+    heads of the stack's clustering or, if it has none, to the sinks. From a head, packets go on
+    to a sink along the gradient of least ETX.
+
+    Args:
+        tries: The times that a node hands a packet to its MAC, which has retries of its own.
+        patience_s: The longest that a packet waits at one node.
+        queue_packets: The most packets that wait at one node.
+        hop_limit: The most hops that a packet makes.
+        downward_s: For packets addressed to a node: how often each node renews its route down
+            from the root. With none there are no such routes.
+        sink_roles: The roles of the sinks.
+        leaf_roles: The roles of the nodes that never forward for others.
+    """
+
+    _: KW_ONLY
+    tries: PositiveCount = 8
+    patience_s: Positive = 600
+    queue_packets: PositiveCount = 64
+    hop_limit: Annotated[int, Field(ge=1, le=MAX_HOPS)] = MAX_HOPS
+    downward_s: Annotated[float, Field(ge=1)] | None = None
+    sink_roles: tuple[str, ...] = SINK_ROLES
+    leaf_roles: tuple[str, ...] = ("sensing",)
+
+    choice_reason: ClassVar[Reason] = events.ROUTERS_CHOICE
+
+    def install(self) -> None:
+        super().install()
+        node = self.node
+        self.beacons = node.need(Beacons)
+        election = node.find(Election)
+        self.gradient = election.gradient if election else self._toward_sinks(first_leg=True)
+        self.root_kind = HEAD if election else SINK
+        self.__way = _Way(self)
+        upward: dict[int, Upward] = {self.root_kind: self.__way}
+        outermost = self.gradient
+        if election and self.seeks_sinks:
+            upward[SINK] = outermost = self._toward_sinks(first_leg=False)
+            outermost.on_change(_SinkRoute(self, outermost).follow)
+        table = RoutingTable(upward)
+        self.network = NetworkLayer(node, table, self, self.deliver)
+        self.gradient.on_change(self.reroute)
+        self.beacons.on_change(self.network.wake)
+        if self.downward_s:
+            root = table.to_node(node.id)._replace(node=None)
+            Registration(node, self.network, outermost, root, self.downward_s)
+
+    @property
+    def relays(self) -> bool:
+        """Whether this node forwards for others."""
+        return self.node.role not in self.leaf_roles
+
+    def link_cost(self, etx: float) -> float:
+        """What a link adds to the gradient: more than 0."""
+        return hop_cost(etx)
+
+    def next_hops(self) -> Iterable[Neighbour]:
+        """The neighbours to forward to, best first. While there are none, packets wait."""
+        return self.gradient.next_hops()
+
+    def justify(self, parent: Neighbour) -> tuple[float | None, Reason]:
+        """The cost of the way through the first of `next_hops`, and why it is first."""
+        advert = self.gradient.advert
+        on_gradient = advert and parent is self.gradient.parent
+        return advert.cost if advert and on_gradient else None, self.choice_reason
+
+    def reroute(self) -> None:
+        """Call this when `next_hops` may have changed for a cause other than the gradient."""
+        self.__way.next_hops()
+        self.network.pump()
+
+    def turned_back(self, parent: Neighbour) -> None:
+        """A packet has come through the node that it should go to next: routes disagree."""
+        self.gradient.turned_back(parent)
+
+    def send(self, packet: Packet) -> None:
+        if packet.to is not None and not self.downward_s:
+            raise InputError(
+                f"A packet is addressed to node {packet.to}, and {type(self).__name__} keeps no "
+                "routes down to nodes. Set its downward_s."
+            )
+        self.network.send(packet)
+
+    def _toward_sinks(self, *, first_leg: bool) -> Gradient:
+        cost = self.link_cost if first_leg else float
+        gradient = Gradient(self.node, TO_SINKS, cost, relays=self.relays, names_head=first_leg)
+        if self.node.role in self.sink_roles:
+            self.node.after(0, lambda: gradient.lead(events.IS_SINK))
+        return gradient
+
+
+class _Way:
+    """A router's entry in the table. It traces each change of the first choice."""
+
+    def __init__(self, router: Forwarder) -> None:
+        self.solicit = router.gradient.solicit
+        self.turned_back = router.turned_back
+        self._router = router
+        self._gradient = router.gradient
+        self._recorded: tuple[int | None, Reason] = (None, events.NO_ROUTE)
+
+    @property
+    def is_root(self) -> bool:
+        return self._gradient.is_root
+
+    @property
+    def root(self) -> int | None:
+        return self._gradient.root
+
+    @property
+    def parent(self) -> Neighbour | None:
+        return self._gradient.parent
+
+    def next_hops(self) -> Iterable[Neighbour]:
+        router, gradient = self._router, self._gradient
+        hops = iter(() if gradient.is_root else router.next_hops())
+        if first := next(hops, None):
+            cost, reason = router.justify(first)
+        else:
+            cost, reason = (0, events.AT_HEAD) if gradient.is_root else (None, events.NO_ROUTE)
+        peer = first.id if first else None
+        if (peer, reason) != self._recorded:
+            self._recorded = peer, reason
+            router.node.record(
+                events.ROUTE,
+                peer=peer,
+                cost=None if cost is None else float(cost),
+                etx=first.etx if first else None,
+                hops=gradient.advert.hops if gradient.advert else None,
+                reason=reason,
+            )
+        return itertools.chain((first,), hops) if first else ()
+
+
+class _SinkRoute:
+    """Traces the second leg's parent, and lets the packets that waited for one go."""
+
+    def __init__(self, router: Forwarder, gradient: Gradient) -> None:
+        self._router = router
+        self._gradient = gradient
+        self._recorded: int | None = None
+
+    def follow(self) -> None:
+        advert = self._gradient.advert
+        peer, cost, hops = (advert.parent, advert.cost, advert.hops) if advert else (None,) * 3
+        if peer != self._recorded:
+            self._recorded = peer
+            self._router.node.record(events.SINK_ROUTE, peer=peer, cost=cost, hops=hops)
+        self._router.network.pump()

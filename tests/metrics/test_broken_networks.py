@@ -1,0 +1,157 @@
+"""No key or timeline may look good on a network that is broken.
+
+Each network is a healthy one with one thing wrong, and names the figures that must show it.
+"""
+
+import dataclasses
+
+import pytest
+
+import motefield as mf
+from scenarios import collection, lifetime, localization, wildlife
+
+
+def changed(scenario, **changes):
+    return dataclasses.replace(scenario, **changes)
+
+
+def failing(scenario, *parts):
+    return changed(scenario, parts=[*scenario.parts, *parts])
+
+
+def sensors(**settings):
+    return collection.scenario(**{"nodes": 30, "side_m": 90, "duration_s": 400} | settings)
+
+
+def clusters(**settings):
+    return lifetime.scenario(**{"nodes": 30, "anchors": 8, "side_m": 90, "battery_j": 6} | settings)
+
+
+def reserve(**settings):
+    small = {"nodes": 40, "anchors": 10, "side_m": 1800, "cells": 2, "duration_s": 9000}
+    return wildlife.scenario(**small | {"sensing_m": 350} | settings)
+
+
+def seekers(**settings):
+    return localization.scenario(**{"nodes": 40, "anchors": 8, "side_m": 100} | settings)
+
+
+def no_sink(scenario):
+    return changed(scenario, field=dataclasses.replace(scenario.field, roles={}))
+
+
+class Mute(mf.Localizer):
+    """Never makes an estimate."""
+
+
+class Vague(mf.Localizer):
+    def setup(self):
+        self.node.is_anchor or self.believe(mf.Estimate(0, 0, 1e6))
+
+
+DELIVERY = ("delivery_ratio", "data_yield", "delivery_so_far", "yield_so_far")
+NOTHING_ARRIVED = ("delay_mean_s", "delay_p95_s", "hops_mean", "energy_per_delivered_j")
+NO_POSITIONS = ("localization_error_mean_m", "localization_coverage", "localization_settled_s")
+JAM = mf.Jam(0, 0, 1e5)
+
+
+def under(limit, *names):
+    return dict.fromkeys(names, lambda value: value is not None and value < limit)
+
+
+def over(limit, *names):
+    return dict.fromkeys(names, lambda value: value is not None and value > limit)
+
+
+def undefined(*names):
+    return dict.fromkeys(names, lambda value: value is None)
+
+
+NETWORKS = {
+    "healthy sensors": (sensors(), over(0.99, *DELIVERY)),
+    "healthy clusters": (
+        clusters(battery_j=None, duration_s=9000),
+        over(0.97, *DELIVERY, "reached_head_share"),
+    ),
+    "healthy reserve": (
+        reserve(),
+        over(0.9, *DELIVERY) | over(0.7, "voi_share", "sightings_placed_share"),
+    ),
+    "partitioned sensors": (
+        sensors(side_m=9000),
+        under(0.01, *DELIVERY, "throughput_bit_s") | undefined(*NOTHING_ARRIVED),
+    ),
+    "partitioned, each its own head": (
+        lifetime.scenario(clustering="leach", side_m=5000, battery_j=5),
+        under(0.05, *DELIVERY, "reached_head_share", "delivery_until_first_death"),
+    ),
+    "partitioned, with heads as destinations": (
+        no_sink(clusters(clustering="leach", side_m=90_000)),
+        under(1, "packets_delivered", "throughput_bit_s")
+        | over(500, "packets_local")
+        | undefined("hops_mean"),
+    ),
+    "partitioned reserve": (
+        reserve(side_m=1e5, anchors=40, sensing_m=3e4, duration_s=3000),
+        under(0.1, *DELIVERY, "voi_share", "collected_share", "value_share"),
+    ),
+    "dead sink": (
+        failing(clusters(), mf.Kill([29], 0)),
+        under(0.01, *DELIVERY) | over(0.7, "reached_head_share"),
+    ),
+    "dead sensors": (
+        collection.scenario(battery_j=6),
+        under(0.025, "data_yield", "yield_so_far")
+        | over(0.015, "data_yield")
+        | under(2, "nodes_alive"),
+    ),
+    "dead before the first reading": (
+        failing(sensors(), mf.RandomFailures(1, 0, roles=["sensor"])),
+        under(1e-9, "data_yield") | undefined("delivery_ratio"),
+    ),
+    "dead long before the planned end": (
+        clusters(mac="csma", battery_j=60),
+        under(0.001, "data_yield"),
+    ),
+    "dead reserve": (
+        failing(reserve(), mf.RandomFailures(1, 2000)),
+        under(0.4, "data_yield", "voi_share", "collected_share"),
+    ),
+    "UAV out of reach": (
+        reserve(speed_m_s=0.1, range_m=300, poll_s=86_400, altitude_m=5000),
+        under(0.01, *DELIVERY, "voi_share") | undefined("event_delay_mean_s"),
+    ),
+    "silent": (
+        clusters(period_s=None),
+        undefined(*DELIVERY, *NOTHING_ARRIVED, "reached_head_share", "localized_share"),
+    ),
+    "jammed": (failing(sensors(), JAM), under(0.01, *DELIVERY) | undefined(*NOTHING_ARRIVED)),
+    "overloaded": (
+        sensors(rate_hz=20, duration_s=20, warmup_s=10),
+        under(0.5, *DELIVERY) | over(1, "delay_mean_s"),
+    ),
+    "no anchors": (
+        seekers(anchors=0),
+        under(1e-9, "localized_share", "localized") | undefined(*NO_POSITIONS),
+    ),
+    "a localizer that says nothing": (
+        seekers(localizer=Mute),
+        under(1e-9, "localized_share") | undefined(*NO_POSITIONS),
+    ),
+    "a localizer that claims nothing": (
+        seekers(localizer=Vague),
+        over(1e5, "localization_sigma_mean_m"),
+    ),
+    "stopped while localizing": (seekers(duration_s=15), undefined("localization_settled_s")),
+    "reports without positions": (reserve(localizer=Mute), under(0.6, "sightings_placed_share")),
+}
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_the_figures_show_it(run, name):
+    scenario, expected = NETWORKS[name]
+    done = run(scenario, seed=3)
+    figures = dict(done.timelines.select("timeline", "value").rows()) | done.summary
+    assert {key: figures[key] for key, holds in expected.items() if not holds(figures[key])} == {}
+    parts = (figures[f"packets_{fate}"] for fate in ("delivered", "dropped", "pending"))
+    assert figures["readings_due"] >= figures["packets_generated"] == sum(parts)

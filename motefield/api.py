@@ -1,11 +1,33 @@
 """Every public name. Import them from `motefield`."""
 
-from motefield.cli import main
-from motefield.inspection import explain, export, report
-from motefield.localizers import BlockedLossDb, BlockedShare, LocalizerChoice, choose_localizer
-from motefield.locating import Located, locate
-from motefield.mission_figures import planner_figures
-from motefield.missions import (
+from motefield.building.localizers import (
+    BlockedLossDb,
+    BlockedShare,
+    LocalizerChoice,
+    choose_localizer,
+)
+from motefield.building.networks import (
+    CLUSTERINGS,
+    MACS,
+    ClusteringChoice,
+    MacChoice,
+    PeriodS,
+    RouterChoice,
+)
+from motefield.building.parameters import (
+    Anchors,
+    BatteryJ,
+    Choice,
+    DurationS,
+    Exponent,
+    FadingDb,
+    Nodes,
+    NodesFile,
+    RangeM,
+    ShadowingDb,
+    SideM,
+)
+from motefield.building.reserve import (
     AltitudeM,
     Cells,
     DecayPerMin,
@@ -24,28 +46,33 @@ from motefield.missions import (
     animals_of,
     fleet,
 )
-from motefield.networks import CLUSTERINGS, MACS, ClusteringChoice, MacChoice, PeriodS, RouterChoice
-from motefield.parameters import (
-    Anchors,
-    BatteryJ,
-    Choice,
-    DurationS,
-    Exponent,
-    FadingDb,
-    Nodes,
-    NodesFile,
-    RangeM,
-    ShadowingDb,
-    SideM,
+from motefield.building.scripts import choose
+from motefield.building.starter import new
+from motefield.building.surveyed import Surveyed, field_of, read_testbed, staffed
+from motefield.building.tracked import TrackedAnimals
+from motefield.building.yardsticks import Clairvoyant
+from motefield.cli import main
+from motefield.files.tracks import Tracks, read_tracks
+from motefield.locating.locate import Located, locate
+from motefield.results.inspection import explain, export, report
+from motefield.results.metrics.collection import event_fates, pick_ups
+from motefield.results.metrics.networks import (
+    lifetime_measures,
+    repair_measures,
+    traffic_measures,
 )
+from motefield.results.metrics.radio import energy_by_protocol
+from motefield.results.metrics.timeline import Timeline
+from motefield.results.run import Run
 from motefield.running import run
-from motefield.scripts import choose
-from motefield.starter import new
 from motefield.studies.comparing import compare, plot
+from motefield.studies.comparison import Comparison
+from motefield.studies.folder.reading import Sweep
+from motefield.studies.planner_figures import planner_figures
 from motefield.studies.reproducing import reproduce
 from motefield.studies.rerunning import DigestError, rerun
+from motefield.studies.statistics.intervals import interval
 from motefield.studies.sweeping import SweepError, sweep
-from motefield.yardsticks import Clairvoyant
 from protocols.clustering.clustering import Clustering
 from protocols.clustering.grid import GridClusters
 from protocols.clustering.leach import Leach
@@ -64,12 +91,12 @@ from protocols.links.estimator import Neighbour
 from protocols.localization.cooperative import Cooperative
 from protocols.localization.hops import DvHop
 from protocols.localization.learning import LinkNetwork, MarkovNetwork, StationNetwork
-from protocols.localization.localizer import Estimate, Localizer
 from protocols.localization.methods import LOCALIZERS
 from protocols.localization.promotion import Promotion
 from protocols.localization.ranging import PathLoss, Ranging
 from protocols.localization.rounds import RoundLocalizer
 from protocols.localization.solvers import LeastSquares, References, Solver, Swarm
+from protocols.localizer import Estimate, Localizer
 from protocols.mac.csma import Csma
 from protocols.mac.lpl import Lpl
 from protocols.mac.mac import Mac
@@ -82,17 +109,6 @@ from protocols.routing.forwarder import Forwarder
 from protocols.routing.recurrent import Routes, solve_routes
 from protocols.routing.router import SINK_ROLES, Router
 from protocols.traffic import TRAFFIC, Burst, Periodic, Poisson, Rate, Traffic
-from sim.analysis.collection import event_fates, pick_ups
-from sim.analysis.comparison import Comparison
-from sim.analysis.networks import (
-    lifetime_measures,
-    repair_measures,
-    traffic_measures,
-)
-from sim.analysis.radio import energy_by_protocol
-from sim.analysis.statistics import interval
-from sim.analysis.timeline import Timeline
-from sim.formats.tracks import Tracks, read_tracks
 from sim.frames import BROADCAST, Frame, Message, Outcome, Packet
 from sim.grid import Grid
 from sim.node import Node, Process, Protocol, Shared
@@ -111,27 +127,23 @@ from sim.settings import (
 )
 from sim.simulation import ProtocolError
 from sim.streams import Streams
-from sim.sweep.reading import Sweep
 from sim.trace.events.kinds import Kind, Reason
 from sim.trace.events.localization import ESTIMATE
 from sim.trace.events.radio import SENT
 from sim.trace.events.routing import HEAD, ROUTE
-from sim.trace.run import Run
 from sim.world.animals import Animals, Track
+from sim.world.bound import CramerRaoBound
 from sim.world.deployment import Deployment, Layout, Points, Uniform
 from sim.world.faults import Jam, Kill, KillHead, RandomFailures
 from sim.world.flight import Base, Rotor, Uav
 from sim.world.herd import Herd
 from sim.world.ideal_heads import IdealHeads
 from sim.world.movement import RandomWaypoint, Speed
-from sim.world.part import Part, StopWhenQuiet
-from sim.world.plant import Plant, staffed
+from sim.world.plant import Plant
+from sim.world.reachability import Reachability
 from sim.world.shapes import CShaped
-from sim.world.surveyed import Surveyed, field_of, read_testbed
-from sim.world.survival import Reachability, StopWhenAllDead
-from sim.world.tracked import TrackedAnimals
-from sim.world.world import World
-from sim.world.yardstick import CramerRaoBound
+from sim.world.stopping import StopWhenAllDead, StopWhenQuiet
+from sim.world.world import Part, World
 
 __all__ = [
     "BROADCAST",

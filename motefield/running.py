@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from motefield.experiment import Experiment, ScenarioSource
-from motefield.studies.sources import engine_hash
+from motefield.building.engine import engine_hash
+from motefield.building.experiment import Experiment, ScenarioSource
+from motefield.results import folder as files
+from motefield.results.run import Run
+from motefield.results.summary import analyse
 from sim.scenario import Scenario
 from sim.settings import InputError
-from sim.simulation import Progress, TraceLevel, simulate
-from sim.trace import folder as files
-from sim.trace.run import Run
+from sim.simulation import Progress, TraceLevel, simulate, timed
+from sim.trace.manifest import MANIFEST, write_json
 
 
 def run(
@@ -52,10 +54,13 @@ def run(
     origin["engine_sha256"] = engine_hash()
     target = None if out is None else Path(out)
     with files.claim(target, str(origin["scenario"]), force=force) as (work, final):
-        finished = simulate(built, seed, work, trace=trace, origin=origin, progress=progress)
+        manifest = simulate(built, seed, work, trace=trace, origin=origin, progress=progress)
+        with timed(manifest, "analysis"):
+            manifest["own_metrics"] = analyse(Run(work, partial=True), built.metrics)
+        write_json(work / MANIFEST, manifest | {"complete": True})
         if figure:
-            from sim.analysis.figures.overview import overview
-            from sim.analysis.figures.style import save
+            from motefield.results.figures.overview import overview
+            from motefield.results.figures.style import save
 
-            save(overview(finished), work / files.OVERVIEW)
+            save(overview(Run(work)), work / files.OVERVIEW)
     return Run(final)

@@ -11,7 +11,7 @@ from sim.radio.channel import Channel
 from sim.radio.profiles import CC2420, RadioProfile
 from sim.settings import InputError, NonNegative, Positive, frozen
 from sim.world.deployment import Deployment, Layout
-from sim.world.part import Part
+from sim.world.world import Part
 
 MAX_DURATION_S = 20 * 366 * 86_400
 
@@ -65,8 +65,11 @@ class Scenario:
         """The stacks that run on a field. Parts that cannot work together are refused."""
         stacks = [(role, self.stack_of(role)) for role in dict.fromkeys(layout.roles)]
         guests = filter(None, (part.guest(layout) for part in self.all_parts))
-        network = Network([*stacks, *((guest.role, guest.stack) for guest in guests)])
-        network.check()
+        stacks += [(guest.role, guest.stack) for guest in guests]
+        network = Network(stacks)
+        for _, stack in stacks:
+            for protocol in stack:
+                protocol.check(stack, network)
         for part in self.all_parts:
             part.check(layout)
         return network

@@ -1,4 +1,4 @@
-"""Runs a scenario into a folder: simulation, then metrics."""
+"""Runs a scenario, and writes its trace and manifest."""
 
 import contextlib
 import gc
@@ -8,13 +8,11 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from sim.analysis.summary import analyse
 from sim.clock import US_PER_S, Clock, microseconds
 from sim.node import Process, Protocol
 from sim.scenario import Scenario
 from sim.settings import InputError
-from sim.trace import folder as files
-from sim.trace.run import Run
+from sim.trace.manifest import MANIFEST, TRACE, new_manifest, write_json
 from sim.trace.writer import TraceWriter
 from sim.world.world import World
 
@@ -38,22 +36,22 @@ def simulate(
     trace: TraceLevel = "packets",
     origin: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
-) -> Run:
-    """Fills an empty folder with all of a run but its picture. `origin` joins the manifest."""
-    manifest = files.new_manifest(origin or {}, seed, trace)
-    files.write_json(folder / files.MANIFEST, manifest)
-    (folder / files.TRACE).mkdir()
+) -> dict[str, Any]:
+    """Returns the manifest, which `origin` joins. It is not yet marked complete."""
+    manifest = new_manifest(origin or {}, seed, trace)
+    write_json(folder / MANIFEST, manifest)
+    (folder / TRACE).mkdir()
     clock = Clock()
-    writer = TraceWriter(folder / files.TRACE, clock, every_receiver=trace == "frames")
+    writer = TraceWriter(folder / TRACE, clock, every_receiver=trace == "frames")
 
     def save_manifest() -> None:
         kinds = {name: (k.meaning, list(k.columns)) for name, k in writer.kinds.items()}
         manifest.update(kinds=kinds, reasons=writer.reasons, end_us=clock.now_us)
-        files.write_json(folder / files.MANIFEST, manifest)
+        write_json(folder / MANIFEST, manifest)
 
     try:
         with _naming_the_node(clock), _rare_collections(), contextlib.ExitStack() as finally_:
-            with _timed(manifest, "setup"):
+            with timed(manifest, "setup"):
                 world = World(scenario, seed, clock, writer)
                 # The collector cannot see into these arrays, so they would keep the world alive.
                 finally_.callback(world.medium.handlers.clear)
@@ -61,7 +59,7 @@ def simulate(
                 world.start()
                 writer.flush()
                 save_manifest()
-            with _timed(manifest, "simulation"):
+            with timed(manifest, "simulation"):
                 _advance(world, progress)
                 writer.flush()
     except BaseException:
@@ -72,11 +70,7 @@ def simulate(
     manifest.update(trace_digest=writer.digest(), trace_bytes=writer.size_bytes())
     manifest["settled"] = clock.now_us < microseconds(scenario.duration_s)
     save_manifest()
-    with _timed(manifest, "analysis"):
-        manifest["own_metrics"] = analyse(Run(folder, partial=True), scenario.metrics)
-    manifest["complete"] = True
-    save_manifest()
-    return Run(folder)
+    return manifest
 
 
 def _advance(world: World, progress: Progress | None) -> None:
@@ -101,7 +95,7 @@ def _sample_energy(world: World) -> Process:
 
 
 @contextlib.contextmanager
-def _timed(manifest: dict[str, Any], stage: str) -> Iterator[None]:
+def timed(manifest: dict[str, Any], stage: str) -> Iterator[None]:
     start_s = time.process_time()
     yield
     manifest["cpu_s"][stage] = round(time.process_time() - start_s, 4)

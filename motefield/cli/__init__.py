@@ -1,15 +1,15 @@
 """The commands. Each imports what it needs when it is called, so that --help answers at once."""
 
+import contextlib
 import io
 import logging
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import typer
 
 from motefield.cli import explaining, inspecting, locating, running, studies
-from motefield.cli.errors import reported
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "list": running.list_scenarios,
@@ -46,8 +46,21 @@ def main(scenario: Callable[..., Any] | None = None) -> None:
     log = logging.getLogger("motefield")
     log.handlers = [_ToStandardError()]
     log.setLevel(logging.INFO)
-    with reported():
+    with _reported():
         app()
+
+
+@contextlib.contextmanager
+def _reported() -> Iterator[None]:
+    """Status 2 and one line for bad input; status 1 and the user's own lines for the rest."""
+    try:
+        yield
+    except Exception as error:
+        from motefield.building.errors import described
+        from sim.settings import InputError
+
+        print(described(error), file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
 
 
 class _ToStandardError(logging.Handler):

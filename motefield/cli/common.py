@@ -8,6 +8,8 @@ from typing import Annotated
 
 import typer
 
+from motefield.results.numbers import readable
+
 ScenarioArgument = Annotated[
     str, typer.Argument(metavar="SCENARIO", help="A bundled name, or the path of a script.")
 ]
@@ -45,14 +47,6 @@ def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
     ) as bar:
         task = bar.add_task(escape(label), total=1)
         yield lambda share: bar.update(task, completed=share)
-
-
-def readable(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.4g}"
-    if isinstance(value, int) and not isinstance(value, bool):
-        return f"{value:,}"
-    return "undefined" if value is None else str(value)
 
 
 def print_rows(rows: Sequence[Sequence[str]]) -> None:

@@ -15,7 +15,7 @@ def explain(
     node: NodeOption = None,
 ) -> None:
     """Tell the story of one packet, or of one node."""
-    from motefield.inspection import explain
+    from motefield.results.inspection import explain
 
     with until_the_reader_leaves():
         print(explain(folder, packet=packet, node=node))
@@ -28,7 +28,7 @@ def report(
     ] = None,
 ) -> None:
     """Write a run's summary, timelines, losses and replay as one offline HTML file."""
-    from motefield.inspection import report
+    from motefield.results.inspection import report
 
     print(report(folder, out))
 
@@ -43,13 +43,13 @@ def export(
     ] = None,
 ) -> None:
     """Write a run's frames as a capture, or its UAV's route as a mission."""
-    from motefield.inspection import export
+    from motefield.results.inspection import export
 
     print(*export(folder, pcap=pcap, mission=mission), sep="\n")
 
 
 def new(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder.")]) -> None:
     """Write a working protocol, scenario and test to start from."""
-    from motefield.starter import new
+    from motefield.building.starter import new
 
     print(*new(folder), sep="\n")

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from motefield.cli.common import JsonOption, RunArgument, print_rows, print_summary, readable
+from motefield.cli.common import JsonOption, RunArgument, print_rows, print_summary
 from motefield.cli.studies import show_sweep
+from motefield.results.numbers import readable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -30,9 +31,9 @@ class Format(enum.StrEnum):
 
 def show(folder: RunArgument, as_json: JsonOption = False) -> None:
     """Print a stored run's summary, or a sweep's means."""
-    from sim.analysis.packets import losses
-    from sim.sweep.folder import is_sweep
-    from sim.trace.run import Run
+    from motefield.results.metrics.packets import losses
+    from motefield.results.run import Run
+    from motefield.studies.folder.files import is_sweep
 
     if is_sweep(folder):
         return show_sweep(folder, as_json=as_json)
@@ -59,7 +60,7 @@ def trace(
     style: Annotated[Format, typer.Option("--format")] = Format.table,
 ) -> None:
     """Print a run's events."""
-    from sim.trace.run import Run
+    from motefield.results.run import Run
 
     run = Run(folder, partial=True)
     if not run.complete:
@@ -86,7 +87,7 @@ def until_the_reader_leaves() -> Iterator[None]:
 
 
 def _write(events: "pl.DataFrame", style: Format, *, first: bool) -> None:
-    from sim.formats.export import defused
+    from motefield.files.csv_out import defused
 
     if style is Format.csv:
         text = defused(events).write_csv(include_header=first)
@@ -97,7 +98,7 @@ def _write(events: "pl.DataFrame", style: Format, *, first: bool) -> None:
 
 
 def _print_table(events: "pl.DataFrame") -> None:
-    from sim.analysis.explain.words import details
+    from motefield.results.explain.words import details
 
     rows = [("time_s", "node", "kind", "details")]
     for event in events.head(TABLE_ROWS).iter_rows(named=True):

@@ -30,10 +30,10 @@ def locate(
     as_json: JsonOption = False,
 ) -> None:
     """Find nodes' positions from a log of signal strengths."""
-    from motefield import locating
-    from sim.formats.export import write_csv
+    from motefield.files.csv_out import write_csv
+    from motefield.locating.locate import locate
 
-    located = locating.locate(
+    located = locate(
         nodes_file,
         rssi_file,
         method,

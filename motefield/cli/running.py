@@ -29,12 +29,12 @@ class Level(enum.StrEnum):
 
 def list_scenarios(scenario: Annotated[str | None, typer.Argument()] = None) -> None:
     """List the scenarios, or one scenario's parameters."""
-    from motefield.scripts import bundled, headline
+    from motefield.building.scripts import bundled, headline
 
     if scenario is None:
         print_rows([(name, headline(script)) for name, script in bundled().items()])
         return
-    from motefield.experiment import REQUIRED, Experiment
+    from motefield.building.experiment import REQUIRED, Experiment
 
     experiment = Experiment(scenario)
     print(f"{experiment.name}: {headline(experiment.script) if experiment.script else ''}\n")

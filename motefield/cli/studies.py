@@ -17,12 +17,12 @@ from motefield.cli.common import (
     print_rows,
     print_summary,
     progress_bar,
-    readable,
 )
 from motefield.cli.running import Level
+from motefield.results.numbers import readable
 
 if TYPE_CHECKING:
-    from sim.sweep.reading import Sweep
+    from motefield.studies.folder.reading import Sweep
 
 TABLE_ROWS = 60
 
@@ -88,8 +88,8 @@ def compare(
 ) -> None:
     """Overlay the timelines of runs or sweeps, and test their differences."""
     from motefield.studies import comparing
-    from sim.analysis.headlines import headline_keys
-    from sim.analysis.samples import as_text
+    from motefield.studies.statistics.headlines import headline_keys
+    from motefield.studies.statistics.samples import as_text
 
     found = comparing.compare(
         *sources,
@@ -189,7 +189,7 @@ def reproduce(
 
 
 def show_sweep(folder: Path, *, as_json: bool) -> None:
-    from sim.sweep.reading import Sweep
+    from motefield.studies.folder.reading import Sweep
 
     study = Sweep(folder, partial=True)
     if as_json:
@@ -200,9 +200,9 @@ def show_sweep(folder: Path, *, as_json: bool) -> None:
 
 
 def _print_sweep(study: "Sweep") -> None:
-    from sim.analysis.headlines import headline_keys
-    from sim.analysis.samples import as_text
-    from sim.analysis.statistics import interval
+    from motefield.studies.statistics.headlines import headline_keys
+    from motefield.studies.statistics.intervals import interval
+    from motefield.studies.statistics.samples import as_text
 
     groups = study.groups
     keys = headline_keys(groups)

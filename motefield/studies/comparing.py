@@ -6,15 +6,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sim.analysis.comparison import MOST_OVERLAID, Comparison, Entry, entries_of_runs
-from sim.analysis.curves import Curves
-from sim.analysis.samples import Group, select
-from sim.formats.export import write_csv
+from motefield.files.csv_out import write_csv
+from motefield.results.run import Run
+from motefield.studies.comparison import MOST_OVERLAID, Comparison, Entry, entries_of_runs
+from motefield.studies.folder.files import is_sweep
+from motefield.studies.folder.reading import Sweep
+from motefield.studies.statistics.curves import Curves
+from motefield.studies.statistics.samples import Group, select
 from sim.settings import InputError, unknown
-from sim.sweep.folder import is_sweep
-from sim.sweep.reading import Sweep
-from sim.trace.folder import write_json
-from sim.trace.run import Run
+from sim.trace.manifest import write_json
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -91,8 +91,8 @@ def plot(
         out: The figure's file. The same numbers go beside it, as .tex and as .csv.
         partial: Take the finished runs of an incomplete sweep.
     """
-    from sim.analysis.figures.curves import curves_figure, curves_latex
-    from sim.analysis.figures.style import save
+    from motefield.results.figures.style import save
+    from motefield.studies.figures.curves import curves_figure, curves_latex
 
     folder = sweep.folder if isinstance(sweep, Run | Sweep) else sweep
     groups = select(_groups(study := Sweep(folder, partial=partial)), where)
@@ -142,7 +142,7 @@ def _entries(studies: Sequence[Run | Sweep], labels: Sequence[str] | None) -> li
 
 
 def _write(comparison: Comparison, out: Path, sources: list[str], force: bool) -> None:
-    from sim.analysis.figures.style import save
+    from motefield.results.figures.style import save
 
     figure = comparison.figure if len(comparison.groups) <= MOST_OVERLAID else None
     mark = {"product": "motefield comparison", "sources": sources}

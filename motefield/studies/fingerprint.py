@@ -12,8 +12,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePath
 from typing import Any
 
+from motefield.building.scripts import file_hash
 from motefield.floors import is_users
-from motefield.scripts import file_hash
 from motefield.studies.sources import absolute, module_files
 
 

@@ -14,19 +14,20 @@ from pathlib import Path
 
 import cloudpickle
 
-from motefield.experiment import Experiment, ScenarioSource, input_file, plain
-from motefield.scripts import bundled, file_hash
+from motefield.building.engine import engine_hash
+from motefield.building.experiment import Experiment, ScenarioSource, input_file, plain
+from motefield.building.scripts import bundled, file_hash
+from motefield.files import spellings
+from motefield.files.table import read_table
 from motefield.studies.fingerprint import Fingerprint
-from motefield.studies.sources import ENGINE, absolute, engine_hash, files_read, with_imports
-from sim.analysis.bands import SCHEMA
-from sim.analysis.curves import RESERVED
-from sim.analysis.samples import as_text
-from sim.formats import spellings
-from sim.formats.table import read_table
+from motefield.studies.folder.files import Case, Manifest
+from motefield.studies.sources import ENGINE, absolute, files_read, with_imports
+from motefield.studies.statistics.bands import SCHEMA
+from motefield.studies.statistics.curves import RESERVED
+from motefield.studies.statistics.samples import as_text
 from sim.settings import InputError, unknown
 from sim.streams import Streams
-from sim.sweep.folder import Case, Manifest
-from sim.trace.folder import package_versions
+from sim.trace.manifest import package_versions
 
 MAX_RUNS = 100_000
 

@@ -7,19 +7,19 @@ from pathlib import Path
 
 import polars as pl
 
-from motefield.experiment import Experiment
-from motefield.papers import bp_ls, gwo, iiot, uav
-from motefield.papers.paper import METHOD, Against, Claim, OverTime, Paper, Results, Study
+from motefield.building.experiment import Experiment
+from motefield.files.csv_out import write_csv
+from motefield.studies.comparison import Comparison, Entry
+from motefield.studies.folder.files import is_sweep
+from motefield.studies.folder.reading import Sweep
+from motefield.studies.papers import bp_ls, gwo, iiot, uav
+from motefield.studies.papers.paper import METHOD, Against, Claim, OverTime, Paper, Results, Study
 from motefield.studies.planning import seed_list
+from motefield.studies.statistics.curves import Curves
+from motefield.studies.statistics.samples import Group
 from motefield.studies.sweeping import sweep
-from sim.analysis.comparison import Comparison, Entry
-from sim.analysis.curves import Curves
-from sim.analysis.samples import Group
-from sim.formats.export import write_csv
 from sim.settings import InputError, unknown
 from sim.simulation import Progress
-from sim.sweep.folder import is_sweep
-from sim.sweep.reading import Sweep
 
 PAPERS = {"gwo": gwo.PAPER, "bp-ls": bp_ls.PAPER, "iiot": iiot.PAPER, "uav": uav.PAPER}
 CLAIMS = "claims"
@@ -138,8 +138,8 @@ def claims_table(paper: Paper, results: Results) -> pl.DataFrame:
 
 
 def draw(asked: Against | OverTime, folder: Path) -> Path:
-    from sim.analysis.figures.curves import curves_figure
-    from sim.analysis.figures.style import save
+    from motefield.results.figures.style import save
+    from motefield.studies.figures.curves import curves_figure
 
     if isinstance(asked, Against):
         curves = Curves.of(asked.groups, asked.x)

@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from motefield.experiment import Experiment, ScenarioSource, plain
+from motefield.building.engine import engine_hash
+from motefield.building.experiment import Experiment, ScenarioSource, plain
+from motefield.building.scripts import bundled, file_hash, load, relocated
+from motefield.results.run import Run
 from motefield.running import run
-from motefield.scripts import bundled, file_hash, load, relocated
 from motefield.studies.comparing import Source
-from motefield.studies.sources import ENGINE, engine_hash
-from sim.analysis.samples import Sample
+from motefield.studies.folder import files as sweep_files
+from motefield.studies.sources import ENGINE
+from motefield.studies.statistics.samples import Sample
 from sim.settings import InputError
 from sim.simulation import Progress, TraceLevel
-from sim.sweep import folder as sweep_files
-from sim.trace.folder import package_versions
-from sim.trace.run import Run
+from sim.trace.manifest import package_versions
 
 
 class DigestError(RuntimeError):

@@ -3,7 +3,6 @@
 import ast
 import contextlib
 import functools
-import hashlib
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -11,21 +10,11 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
-from motefield.floors import ROOT, is_users
+from motefield.floors import is_users
 
 ENGINE = "motefield"
 
 _listeners: list[set[Path]] = []
-
-
-@functools.cache
-def engine_hash() -> str:
-    """A hash of the code that decides a run's results."""
-    floors = "sim", "protocols", "scenarios"
-    files = [file for floor in floors for file in (ROOT / floor).rglob("*.py")]
-    files += (ROOT / "motefield").glob("*.py")
-    texts = [f.read_text(encoding="utf-8") for f in files if f.parent.name != "figures"]
-    return hashlib.sha256("".join(sorted(texts)).encode()).hexdigest()
 
 
 def with_imports(files: Iterable[Path]) -> set[Path]:

@@ -9,17 +9,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from pathlib import Path
 
-from motefield.experiment import ScenarioSource
+from motefield.building.engine import engine_hash
+from motefield.building.experiment import ScenarioSource
+from motefield.studies.folder import files as files
+from motefield.studies.folder.reading import Sweep
+from motefield.studies.folder.writing import SweepWriter
 from motefield.studies.planning import Cases, Plan, plan, seed_list
-from motefield.studies.sources import engine_hash
-from motefield.studies.workers import Kit, Outcome, Submit, on_this_machine
-from sim.analysis.samples import Group
+from motefield.studies.statistics.samples import Group
+from motefield.studies.workers.pool import Kit, Outcome, Submit, on_this_machine
 from sim.scenario import Scenario
 from sim.settings import InputError
 from sim.simulation import Progress
-from sim.sweep import folder as files
-from sim.sweep.reading import Sweep
-from sim.sweep.writing import SweepWriter
 
 MAX_JOBS = 1024
 MOST_FAILURES_TOLD = 5
@@ -110,7 +110,7 @@ def _workers(
         [str(Path(entry).absolute()) for entry in sys.path],
     )
     if scheduler is not None:
-        from motefield.studies.cluster import on_cluster
+        from motefield.studies.workers.cluster import on_cluster
 
         return on_cluster(kit, scheduler)
     from joblib import cpu_count  # it knows of affinity and of containers' quotas

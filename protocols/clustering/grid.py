@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from protocols.clustering.clustering import Clustering
-from protocols.localization.localizer import Estimate, Localizer
+from protocols.localizer import Estimate, Localizer
 from protocols.routing.adverts import Claim
 from protocols.routing.gradient import Preference
 from sim.node import Timer

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from protocols.localization.localizer import Localizer
+from protocols.localizer import Localizer
 from protocols.routing.router import Router
 from sim.node import Protocol, Stimulus
 from sim.settings import NonNegative, settings

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from protocols.localization.hops import HOP_LOG_SIGMA, HopLocalizer, Path, columns
-from protocols.localization.localizer import Estimate
 from protocols.localization.neighbourhood import (
     FAINTEST,
     HEARD,
@@ -23,6 +22,7 @@ from protocols.localization.ranging import Floats, PathLoss
 from protocols.localization.refinement import ITERATIONS, WOLVES, Model, refine
 from protocols.localization.rounds import PURPOSE
 from protocols.localization.solvers import References, Swarm, obstacle
+from protocols.localizer import Estimate
 from sim.frames import Message
 from sim.settings import PositiveCount, settings
 from sim.trace.events.localization import PROMOTED

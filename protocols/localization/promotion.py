@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from protocols.localization.localizer import Estimate
 from protocols.localization.ranging import Ranging
 from protocols.localization.rounds import PURPOSE, RoundLocalizer
 from protocols.localization.solvers import LEAST_REFERENCES, References, Solver, Swarm, obstacle
+from protocols.localizer import Estimate
 from sim.frames import Message
 from sim.settings import PositiveCount, settings
 from sim.trace.events.localization import PROMOTED, TOO_FEW_REFERENCES

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar, TypeVar
 
-from protocols.localization.localizer import Estimate, Localizer
 from protocols.localization.ranging import PathLoss
+from protocols.localizer import Estimate, Localizer
 from protocols.mac.mac import Mac, check_broadcasts
 from sim.frames import Message
 from sim.node import Handler, Network, Process, Protocol

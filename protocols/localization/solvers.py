@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from protocols.localization import objective
-from protocols.localization.localizer import Estimate
 from protocols.localization.objective import NEAREST_M
 from protocols.localization.posterior import moments
 from protocols.localization.ranging import Constant, Floats
 from protocols.localization.swarms import OPTIMIZERS, surround
+from protocols.localizer import Estimate
 from sim.settings import PositiveCount, frozen, unknown
 from sim.trace.events.kinds import Reason
 from sim.trace.events.localization import AMBIGUOUS, NO_REFERENCES, TOO_FEW_REFERENCES

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from protocols.links.estimator import GOOD_ETX, Neighbour
-from protocols.localization.localizer import Localizer
+from protocols.localizer import Localizer
 from protocols.routing.forwarder import Forwarder
 from sim.frames import Message
 from sim.settings import settings

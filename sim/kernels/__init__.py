@@ -15,7 +15,9 @@ from numba.core import event
 F = TypeVar("F", bound=Callable[..., Any])
 
 _ROOT = Path(__file__).parents[2]
-_OWN_IMPORT = re.compile(r"^from ((?:sim|protocols)[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+_OWN_IMPORT = re.compile(
+    r"^from ((?:sim|protocols|motefield)[\w.]*) import (\([^)]*|.*)", re.MULTILINE
+)
 
 
 def kernel(**options: object) -> Callable[[F], F]:

@@ -2,7 +2,8 @@
 
 from sim.node.devices import Flight, Handover, Packets, Stimulus
 from sim.node.handle import Handler, Node, Process, Timer
-from sim.node.protocol import Network, Protocol, Shared
+from sim.node.network import Network
+from sim.node.protocol import Protocol, Shared
 
 __all__ = [
     "Flight",

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import simpy
 
 from sim.frames import Packet
-from sim.ledger import Ledger
+from sim.node.ledger import Ledger
 from sim.trace.events.kinds import Reason
 
 

@@ -2,24 +2,21 @@
 
 import random
 from collections.abc import Callable, Generator, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import simpy
 
 from sim.clock import US_PER_S, Clock, microseconds
 from sim.frames import BROADCAST, Message, Outcome, Packet
 from sim.node.devices import Flight, Packets, Stimulus
-from sim.node.protocol import Network, Protocol
+from sim.node.host import Host
+from sim.node.network import Network
 from sim.node.readings import Readings
 from sim.radio.medium import ignore
 from sim.settings import InputError
 from sim.trace.events.kinds import Kind
 
-if TYPE_CHECKING:
-    from sim.world.world import World
-
 M = TypeVar("M", bound=Message)
-P = TypeVar("P", bound=Protocol)
 T = TypeVar("T")
 
 Process = Generator[simpy.Event, Any, None]
@@ -70,14 +67,14 @@ class Node:
         *("_readings", "id", "is_anchor", "packets", "protocols", "radio", "role"),
     )
 
-    def __init__(self, world: "World", node: int, boots: int) -> None:
+    def __init__(self, world: Host, node: int, boots: int) -> None:
         self.id = node
         self.role = world.roles[node]
         self.is_anchor = world.has_gps[node]
         self.alive = True
         self.radio = world.radios[node]
         self.packets = Packets(node, world.ledger)
-        self.protocols: list[Protocol] = []
+        self.protocols: list[Any] = []
         self._handlers = world.medium.handlers
         self._world = world
         self._clock = world.clock
@@ -191,7 +188,7 @@ class Node:
     @property
     def gps(self) -> tuple[float, float] | None:
         """The present position of an anchor or a UAV. Other nodes have no receiver."""
-        return self._world.motion.position(self.id) if self.is_anchor else None
+        return self._world.position(self.id) if self.is_anchor else None
 
     @property
     def battery_j(self) -> float:
@@ -230,10 +227,10 @@ class Node:
     def network(self) -> Network:
         return self._world.network
 
-    def find(self, protocol_type: type[P]) -> P | None:
+    def find(self, protocol_type: type[T]) -> T | None:
         return next((own for own in self.protocols if isinstance(own, protocol_type)), None)
 
-    def need(self, protocol_type: type[P]) -> P:
+    def need(self, protocol_type: type[T]) -> T:
         found = self.find(protocol_type)
         if found is None:
             raise InputError(
@@ -242,16 +239,6 @@ class Node:
         return found
 
     # For the world
-
-    def boot(self, stack: Sequence[Protocol]) -> None:
-        self.radio.listen()
-        self.protocols = [protocol.copy_for(self) for protocol in stack]
-        for protocol in self.protocols:
-            protocol.install()
-            protocol.setup()
-        for protocol in self.protocols:
-            if process := protocol.run():
-                self.start(process)
 
     def sense(self, event: int) -> None:
         for handler in self._sensing:

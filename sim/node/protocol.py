@@ -1,17 +1,16 @@
 """The base of everything that runs on a node."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from random import Random
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from types import FunctionType
+from typing import Any, Generic, Self, TypeVar
 
+from sim.node.handle import Node, Process
+from sim.node.network import Network
 from sim.trace.events.kinds import Kind
 
-if TYPE_CHECKING:
-    from sim.node.handle import Node, Process
-
 T = TypeVar("T")
-P = TypeVar("P", bound="Protocol")
 
 
 class _OwnStream:
@@ -36,9 +35,9 @@ class Protocol:
     `run` starts as a SimPy process. A restarted node gets fresh copies.
     """
 
-    node: "Node"
+    node: Node
 
-    def check(self, stack: Sequence["Protocol"], network: "Network") -> None:
+    def check(self, stack: Sequence["Protocol"], network: Network) -> None:
         """Raises `InputError`, before the run, if it cannot work in this stack and network."""
 
     def install(self) -> None:
@@ -47,23 +46,21 @@ class Protocol:
     def setup(self) -> None:
         """Makes this node's state, and registers its handlers."""
 
-    def run(self) -> "Process | None":
+    def run(self) -> Process | None:
         """The protocol's own activity, written as a generator."""
         return None
 
     random = _OwnStream()
     """A `random.Random` of this protocol on this node, which no other protocol disturbs."""
 
-    def event_kinds(self) -> list[Kind]:
-        """The kinds that this class's methods name: a run knows them even if none happens."""
-        return [
-            value
-            for method in vars(type(self)).values()
-            for name in getattr(getattr(method, "__code__", None), "co_names", ())
-            if isinstance(value := method.__globals__.get(name), Kind)
-        ]
+    def event_kinds(self) -> set[Kind]:
+        """The kinds declared beside this class: a run knows them even if none happens."""
+        members = [member for base in type(self).mro() for member in vars(base).values()]
+        modules = {id(m.__globals__): m.__globals__ for m in members if type(m) is FunctionType}
+        members += [value for names in modules.values() for value in names.values()]
+        return {member for member in members if type(member) is Kind}
 
-    def copy_for(self, node: "Node") -> Self:
+    def copy_for(self, node: Node) -> Self:
         own = object.__new__(type(self))
         state: Any = self.__getstate__() or {}
         memo: dict[int, Any] = {id(self): own}
@@ -75,21 +72,15 @@ class Protocol:
         return own
 
 
-class Network:
-    """The configuration that every node is shipped with: the roles there are, and their stacks."""
-
-    def __init__(self, stacks: Iterable[tuple[str, Sequence[Protocol]]]) -> None:
-        self._stacks = list({(role, id(stack)): (role, stack) for role, stack in stacks}.values())
-        self.roles = frozenset(role for role, _ in self._stacks)
-
-    def find_all(self, protocol_type: type[P]) -> list[P]:
-        """The entries of that type in any stack. They hold settings, and no node's state."""
-        return [own for _, stack in self._stacks for own in stack if isinstance(own, protocol_type)]
-
-    def check(self) -> None:
-        for _, stack in self._stacks:
-            for protocol in stack:
-                protocol.check(stack, self)
+def boot(node: Node, stack: Sequence[Protocol]) -> None:
+    node.radio.listen()
+    node.protocols = own = [protocol.copy_for(node) for protocol in stack]
+    for protocol in own:
+        protocol.install()
+        protocol.setup()
+    for protocol in own:
+        if process := protocol.run():
+            node.start(process)
 
 
 class Shared(Generic[T]):

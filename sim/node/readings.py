@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from sim.clock import Clock, microseconds
 from sim.frames import Packet
-from sim.ledger import Ledger
+from sim.node.ledger import Ledger
 
 
 class Readings:

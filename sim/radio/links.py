@@ -1,6 +1,7 @@
 """Builds the sparse lists of who can reach whom."""
 
 import math
+import typing
 from collections.abc import Iterator
 from statistics import NormalDist
 
@@ -25,13 +26,22 @@ from sim.radio.propagation import (
 )
 from sim.settings import InputError
 from sim.streams import Streams
-from sim.world.motion import Motion
 
 MAX_LINKS = 100_000_000
 FEW_MOVERS = 32
 PAIRS_PER_BATCH = 2_000_000
 
 Pairs = NDArray[np.int64]
+
+
+class Motion(typing.Protocol):
+    """Where the radios are: see `sim.world.motion`."""
+
+    legs: Records
+    top_speeds: Floats
+
+    def __len__(self) -> int: ...
+    def positions(self, now_us: int) -> Floats: ...
 
 
 class Links:

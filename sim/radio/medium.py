@@ -12,14 +12,13 @@ from sim.frames import BROADCAST, Frame, Message
 from sim.kernels import bind
 from sim.radio import reception
 from sim.radio.frame_log import FrameLog
-from sim.radio.links import Links
+from sim.radio.links import Links, Motion
 from sim.radio.profiles import RadioProfile
 from sim.radio.propagation import Records
 from sim.radio.reception import NEVER, NONE
 from sim.streams import Streams
 from sim.trace.events.radio import ALSO_CARRIED
 from sim.trace.writer import EVENTS_PER_PART, TraceWriter
-from sim.world.motion import Motion
 
 Receiver = Callable[[Frame, int], None]
 

@@ -152,6 +152,13 @@ class TraceWriter:
                     total.update(column.digest())
         return total.hexdigest()
 
+    def foresee(self, kinds: set[Kind]) -> None:
+        """Declares kinds that may happen. Those that contradict another wait until one does."""
+        everything = kinds | self._buffers.keys()
+        for kind in sorted(kinds - self._buffers.keys(), key=lambda kind: kind.name):
+            if not any(kind.contradicts(other) for other in everything):
+                self.declare(kind)
+
     def declare(self, kind: Kind) -> _Buffer:
         """Makes a kind known, as its first event does. A copy of a known kind is that kind."""
         if known := self.kinds.get(kind.name):

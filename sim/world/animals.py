@@ -15,8 +15,7 @@ from sim.grid import OUTSIDE, Grid
 from sim.node import Process
 from sim.settings import InputError, NonNegative, Positive, frozen
 from sim.trace.events.collection import ANIMAL, EVENT
-from sim.world.part import Part
-from sim.world.world import World
+from sim.world.world import Part, World
 
 MAX_EVENTS = 5_000_000
 
@@ -162,8 +161,8 @@ class Animals(Part):
 
 def events_of(world: World) -> list[Event]:
     """The truth, future included: for the world's parts and for yardsticks."""
-    animals = world.scenario.animals
-    return animals.events(world) if isinstance(animals, Animals) else []
+    herds = [part for part in world.scenario.all_parts if isinstance(part, Animals)]
+    return herds[0].events(world) if herds else []
 
 
 def _stays(track: Track, grid: Grid) -> Iterator[tuple[int, float, float]]:

@@ -9,8 +9,7 @@ from sim.node import Process
 from sim.settings import Count, InputError, NonNegative, Positive, Share, frozen
 from sim.trace.events.routing import HEAD
 from sim.trace.events.world import JAMMING
-from sim.world.part import Part
-from sim.world.world import World
+from sim.world.world import Part, World
 
 
 def _fail(world: World, node: int, at_s: float, restart_after_s: float | None) -> Process:

@@ -13,8 +13,7 @@ from sim.settings import NonNegative, Positive, frozen
 from sim.trace.events.collection import FLIGHT
 from sim.trace.events.world import BATTERY_EMPTY, DIED
 from sim.world.deployment import Layout
-from sim.world.part import Guest, Part
-from sim.world.world import World
+from sim.world.world import Guest, Part, World
 
 Point = tuple[float, float]
 Airspeed = Annotated[float, Field(ge=0.1, le=100)]

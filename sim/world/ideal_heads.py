@@ -14,8 +14,7 @@ from sim.trace.events.world import DIED
 from sim.world.animals import events_of
 from sim.world.deployment import Length
 from sim.world.flight import Airframe, Point
-from sim.world.part import Part
-from sim.world.world import World
+from sim.world.world import Part, World
 
 REPORT_BYTES = 0
 SLACK_M = 1e-3

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +13,7 @@ from sim.node import Process
 from sim.settings import InputError, NonNegative, Share, frozen
 from sim.streams import Streams
 from sim.world.deployment import Layout
-from sim.world.part import Part
-
-if TYPE_CHECKING:
-    from sim.world.world import World
+from sim.world.world import Part, World
 
 Speed = Annotated[float, Field(ge=1e-4, le=1000)]
 
@@ -57,11 +54,11 @@ class RandomWaypoint(Part):
         speeds[movers[: round(self.share * len(movers))]] = self.speed_m_s
         return speeds
 
-    def run(self, world: "World") -> None:
+    def run(self, world: World) -> None:
         for node in np.flatnonzero(self.top_speeds(world.layout, world.streams)).tolist():
             world.clock.process(self._wander(world, node))
 
-    def _wander(self, world: "World", node: int) -> Process:
+    def _wander(self, world: World, node: int) -> Process:
         west, south, east, north = world.layout.bounds
         draw = world.streams.scalars("waypoints", node).uniform
         while True:

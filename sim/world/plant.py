@@ -2,17 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.formats.nodes import read_nodes
-from sim.settings import Count, InputError, Share, frozen, unknown
+from sim.settings import Count, InputError, Share, frozen
 from sim.streams import Streams
-from sim.world.deployment import SENSOR, Deployment, Layout, Length, NodeCount
-from sim.world.surveyed import Surveyed
+from sim.world.deployment import Deployment, Layout, Length, NodeCount
 
 GATEWAY, COORDINATOR, ROUTER, SENSING = ROLES = ("gateway", "coordinator", "router", "sensing")
 GOLDEN = (math.sqrt(5) - 1) / 2
@@ -20,7 +17,7 @@ GOLDEN = (math.sqrt(5) - 1) / 2
 
 @frozen
 class Plant(Deployment):
-    """Nodes at random or on a grid, with the roles of `staffed`.
+    """Nodes at random or on a grid, in a factory's roles.
 
     The anchors are the gateway and then routers at random, since those do not move.
     """
@@ -42,7 +39,7 @@ class Plant(Deployment):
             columns = math.ceil(math.sqrt(self.nodes))
             row, column = np.divmod(np.arange(self.nodes), columns)
             flat = (np.column_stack([column, row]) + 0.5) * self.side_m / (columns, row[-1] + 1)
-        roles = _roles(flat, [None] * self.nodes, self.router_share)
+        roles = factory_roles(flat, [None] * self.nodes, self.router_share)
         shuffled = streams.arrays("anchors").permutation(self.nodes).tolist()
         shuffled.sort(key=lambda node: (GATEWAY, ROUTER, SENSING, COORDINATOR).index(roles[node]))
         return Layout(
@@ -53,26 +50,14 @@ class Plant(Deployment):
         )
 
 
-def staffed(nodes_file: str | Path, router_share: float = 1 / 3) -> Surveyed:
-    """Gives a file's nodes those of a factory's roles that the file gives to none.
+def factory_roles(
+    flat: NDArray[np.float64], given: Sequence[str | None], router_share: float
+) -> list[str]:
+    """Fills in the roles that are not `given`.
 
     The gateway is the node nearest the middle, and the coordinator the one nearest to that.
     Routers are spread evenly over the rows, and the rest are sensing nodes.
     """
-    field = Surveyed(read_nodes(nodes_file))
-    given = [SENSING if role == SENSOR else role for role in field.table.roles]
-    for role in given:
-        if role and role not in ROLES:
-            raise unknown(f"role in {field.table.file}", role, ROLES)
-    for role in GATEWAY, COORDINATOR:
-        if given.count(role) > 1:
-            raise InputError(f"{field.table.file} has several of role {role}; a factory has one.")
-    return field.with_roles(dict(enumerate(_roles(field.points[:, :2], given, router_share))))
-
-
-def _roles(
-    flat: NDArray[np.float64], given: Sequence[str | None], router_share: float
-) -> list[str]:
     roles = list(given)
     place = (flat.min(axis=0) + flat.max(axis=0)) / 2
     for role in GATEWAY, COORDINATOR:

@@ -2,24 +2,77 @@
 
 import dataclasses
 import functools
-from typing import Any
+import typing
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from sim.clock import Clock, microseconds
-from sim.ledger import Ledger
-from sim.node import Flight, Node, Protocol
+from sim.node import Flight, Network, Node, Process, Protocol
+from sim.node.ledger import Ledger
+from sim.node.protocol import boot
+from sim.radio.channel import Channel
 from sim.radio.links import Links
 from sim.radio.medium import Medium
+from sim.radio.profiles import RadioProfile
 from sim.radio.transceiver import Transceiver
-from sim.scenario import Scenario
 from sim.streams import Streams
 from sim.trace.events.collection import SENSED
 from sim.trace.events.kinds import Reason
 from sim.trace.events.world import BATTERY_EMPTY, DIED, ENERGY, FAULT, PLACED, RESTARTED
 from sim.trace.writer import TraceWriter
+from sim.world.deployment import Deployment, Layout
 from sim.world.motion import Motion
+
+
+class Guest(NamedTuple):
+    """A node that a part adds after the field's. It has GPS, and no radio battery."""
+
+    role: str
+    point: tuple[float, float, float]
+    top_speed_m_s: float
+    stack: Sequence[Protocol]
+
+
+class Part:
+    """Sees the truth, and so belongs to the scenario and never to a stack."""
+
+    def check(self, layout: Layout) -> None:
+        """Raises `InputError`, before the run, if it cannot work on this field."""
+
+    def guest(self, layout: Layout) -> Guest | None:
+        return None
+
+    def top_speeds(self, layout: Layout, streams: Streams) -> NDArray[np.float64] | float:
+        """The fastest that this part will move each of the field's nodes, in m/s."""
+        return 0.0
+
+    def run(self, world: "World") -> Process | None:
+        """Called before nodes boot. A generator goes on as a SimPy process, in microseconds."""
+        return None
+
+
+class Blueprint(typing.Protocol):
+    """What a world is built from: a `Scenario`."""
+
+    @property
+    def field(self) -> Deployment: ...
+    @property
+    def channel(self) -> Channel: ...
+    @property
+    def radio(self) -> RadioProfile: ...
+    @property
+    def duration_s(self) -> float: ...
+    @property
+    def warmup_s(self) -> float: ...
+    @property
+    def all_parts(self) -> Sequence[Part]: ...
+    def stack_of(self, role: str) -> Sequence[Protocol]: ...
+    def battery_of(self, role: str) -> float | None: ...
+    def network(self, layout: Layout) -> Network: ...
 
 
 class World:
@@ -28,7 +81,7 @@ class World:
     `facts` goes into the manifest as JSON, for analysis to read; parts may add to it.
     """
 
-    def __init__(self, scenario: Scenario, seed: int, clock: Clock, trace: TraceWriter) -> None:
+    def __init__(self, scenario: Blueprint, seed: int, clock: Clock, trace: TraceWriter) -> None:
         self.scenario = scenario
         self.clock = clock
         self.trace = trace
@@ -97,9 +150,8 @@ class World:
         return self.clock.now_us
 
     def start(self) -> None:
-        for protocol in {type(own): own for stack in self._stacks for own in stack}.values():
-            for kind in protocol.event_kinds():
-                self.trace.declare(kind)
+        protocols = self.network.find_all(Protocol)
+        self.trace.foresee({kind for protocol in protocols for kind in protocol.event_kinds()})
         names = dict(enumerate(self.layout.names or ()))
         for node, point in enumerate(self.motion.positions(0).tolist()):
             anchor = self.has_gps[node] and node not in self.guests
@@ -111,7 +163,10 @@ class World:
         # Neighbours boot together, so that their objects share pages of memory.
         for node in KDTree(self.motion.positions(0)).indices.tolist():
             if self.nodes[node].alive:
-                self.nodes[node].boot(self._stacks[node])
+                boot(self.nodes[node], self._stacks[node])
+
+    def position(self, node: int) -> tuple[float, float]:
+        return self.motion.position(node)
 
     def stop(self) -> None:
         """Ends the run after the events of this instant."""
@@ -133,7 +188,7 @@ class World:
             self.trace.write(RESTARTED, node)
             self.nodes[node].retire()
             self.nodes[node] = Node(self, node, self._boots[node])
-            self.nodes[node].boot(self._stacks[node])
+            boot(self.nodes[node], self._stacks[node])
 
     def stimulate(self, node: int, event: int) -> None:
         """Lets a node's sensor notice an event."""

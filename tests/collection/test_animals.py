@@ -9,8 +9,8 @@ from hypothesis import given as forall
 from hypothesis import strategies as st
 
 from motefield import Grid, InputError, Track
-from sim.formats.projection import Projection
-from sim.world.tracked import busiest_window
+from motefield.building.tracked import busiest_window
+from motefield.files.projection import Projection
 
 HOUR = 3600
 START = datetime(2020, 1, 1, tzinfo=UTC)

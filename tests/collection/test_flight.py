@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from motefield import PLANNERS, InputError, Part, Protocol, Rotor, Uav, event_fates, planner_figures
+from motefield.files.projection import Projection
+from motefield.results.metrics.collection import uav_paths
+from motefield.results.metrics.paths import animal_paths
+from motefield.results.missions import mission_texts
 from scenarios import patrol
-from sim.analysis.collection import uav_paths
-from sim.analysis.paths import animal_paths
-from sim.formats.mission import mission_texts
-from sim.formats.projection import Projection
 
 
 def test_power_is_that_of_zeng_et_al():

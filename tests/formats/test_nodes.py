@@ -3,8 +3,8 @@ import pyproj
 import pytest
 
 from motefield import InputError, Uniform, field_of, read_testbed
-from sim.formats.projection import Projection
-from sim.formats.rssi import read_calibration
+from motefield.files.projection import Projection
+from motefield.files.rssi import read_calibration
 from sim.streams import Streams
 
 NODES = "id,x,y,z,anchor\n007,10,20,1,yes\nAA:BB:CC:DD,40,20,2,no\nc,10,60,,\n"

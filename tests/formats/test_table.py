@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sim.formats.table import read_table
-from sim.formats.text import read_text
+from motefield.files.table import read_table
+from motefield.files.text import read_text
 from sim.settings import InputError
 
 COLUMNS = {"id": ("id",), "x": ("x", "x_m"), "on": ("on",)}

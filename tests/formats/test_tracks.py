@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from motefield import InputError, read_tracks
-from sim.formats.times import parse_time
+from motefield.files.times import parse_time
 
 MOVEBANK = """\
 visible,timestamp,location-long,location-lat,tag-local-identifier,individual-local-identifier

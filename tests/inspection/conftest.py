@@ -4,7 +4,7 @@ import pytest
 
 import motefield
 from motefield import Kill, RandomWaypoint, Timeline
-from motefield.experiment import Experiment
+from motefield.building.experiment import Experiment
 
 HOSTILE = '</script><img src=x onerror="window.hacked=1">$\\oops$ {{ 7*7 }}'
 

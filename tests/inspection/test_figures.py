@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from motefield import Csma, InputError, LogDistance, Points, Scenario
-from sim.analysis.paths import until
+from motefield.results.metrics.paths import until
 
 
 def titles(figure):

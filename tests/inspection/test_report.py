@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 
 import motefield
 from motefield import Reason, field_of
-from sim.analysis.report import replay
+from motefield.results.report import replay
 from tests.rigs import mesh, rig
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]

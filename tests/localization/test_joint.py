@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from protocols.localization.joint import likelihood
-from protocols.localization.joint.evidence import floor_of
-from protocols.localization.joint.outline import wall_votes
-from protocols.localization.joint.support import Support
+from motefield.locating.joint import likelihood
+from motefield.locating.joint.evidence import floor_of
+from motefield.locating.joint.outline import wall_votes
+from motefield.locating.joint.support import Support
 
 
 @pytest.mark.parametrize("kind", [likelihood.HEARD, likelihood.AT_FLOOR, likelihood.SILENT])

@@ -10,7 +10,7 @@ import pytest
 import motefield
 from benchmarks.locate import ROOM, synthetic
 from motefield import InputError
-from protocols.localization.joint import posterior
+from motefield.locating.joint import posterior
 
 TRIANGLE = {"A": (0, 0), "B": (20, 0), "C": (8, 18)}
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import motefield
-from sim.formats import latex
+from motefield.files import latex
 
 
 @pytest.mark.parametrize(

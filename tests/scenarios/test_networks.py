@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from motefield import InputError
-from motefield.papers import iiot
+from motefield.studies.papers import iiot
 
 SMALL = {"nodes": 90, "anchors": 9, "side_m": 55, "localizer": "ls", "duration_s": 300}
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from motefield.scripts import bundled
+from motefield.building.scripts import bundled
 
 SMALL = {
     "base_stations": {"mobiles": 10},

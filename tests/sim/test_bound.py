@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.spatial import cKDTree
 
-from sim.analysis import bound
-from sim.analysis.bound import cramer_rao_m
+from sim.world import fisher as bound
+from sim.world.fisher import cramer_rao_m
 
 
 def field(nodes, seed=0):

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from motefield import InputError, Run
-from sim.trace import folder as files
+from motefield.results import folder as files
+from sim.trace.manifest import FORMAT, MANIFEST, write_json
 from tests.conftest import ROOT
 
 SHORT = {"duration_s": 1}
@@ -93,8 +94,6 @@ def test_a_stopped_run_opens_and_is_marked_incomplete(cli, tmp_path, name):
 
 def test_a_newer_format_gets_a_clear_message(run):
     finished = run("star", **SHORT)
-    files.write_json(
-        finished.folder / files.MANIFEST, finished.manifest | {"format": files.FORMAT + 1}
-    )
+    write_json(finished.folder / MANIFEST, finished.manifest | {"format": FORMAT + 1})
     with pytest.raises(InputError, match="Upgrade"):
         Run(finished.folder)

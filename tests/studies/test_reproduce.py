@@ -6,12 +6,12 @@ import pytest
 from scipy import stats
 
 from motefield import InputError, reproduce
-from motefield.papers.paper import Against
+from motefield.studies.papers.paper import Against
 from motefield.studies.planning import plan
 from motefield.studies.reproducing import PAPERS, by_method, claims_table
-from sim.analysis.claims import Verdict, higher, lower, steady
-from sim.analysis.curves import Curves
-from sim.analysis.samples import Group, Sample
+from motefield.studies.statistics.claims import Verdict, higher, lower, steady
+from motefield.studies.statistics.curves import Curves
+from motefield.studies.statistics.samples import Group, Sample
 
 
 def group(parameters, summaries):

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from sim.analysis.bands import bands
-from sim.analysis.samples import Group, Sample
-from sim.analysis.statistics import Interval, difference, interval
-from sim.formats import latex
+from motefield.files import latex
+from motefield.studies.statistics.bands import bands
+from motefield.studies.statistics.intervals import Interval, difference, interval
+from motefield.studies.statistics.samples import Group, Sample
 
 numbers = st.lists(st.integers(-1000, 1000), min_size=3, max_size=30, unique=True)
 
@@ -100,7 +100,7 @@ def test_runs_on_different_grids_are_averaged_at_the_same_times():
     ],
 )
 def test_latex_cells_have_the_digits_that_their_interval_allows(found, text):
-    assert latex.estimate(found, 5) == text
+    assert latex.estimate(found.mean, found.high, found.n, 5) == text
 
 
 def test_users_text_is_no_latex():

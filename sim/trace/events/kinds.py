@@ -40,3 +40,9 @@ class Kind:
         self.name = name
         self.meaning = meaning
         self.columns = columns
+
+    def contradicts(self, other: "Kind") -> bool:
+        """Whether one trace cannot hold both."""
+        if self.name == other.name:
+            return list(self.columns.items()) != list(other.columns.items())
+        return any(other.columns.get(name, of) is not of for name, of in self.columns.items())

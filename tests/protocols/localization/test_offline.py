@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from motefield import LOCALIZERS, PathLoss
-from protocols.localization.offline import _Network, solve_network
+from motefield.locating.offline import _Network, solve_network
 
 MODEL = PathLoss(-48, 3, 4)
 

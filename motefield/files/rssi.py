@@ -1,0 +1,113 @@
+"""Tables of signal strength: between nodes, and at known distances."""
+
+import dataclasses
+import re
+from collections import Counter
+from pathlib import Path
+
+import polars as pl
+
+from motefield.files.nodes import NodeTable
+from motefield.files.spellings import shortened
+from motefield.files.table import Columns, Table, read_table
+from sim.settings import InputError
+
+WEAKEST_DBM, STRONGEST_DBM = -174, 20
+
+_RSSI = ("rssi_dbm", "rssi", "rss_dbm", "rss", "mean_rssi", "rssi_mean", "dbm")
+_LINK_COLUMNS: Columns = {
+    "tx": ("tx", "tx_id", "transmitter", "sender", "src", "source", "from"),
+    "rx": ("rx", "rx_id", "receiver", "dst", "destination", "to"),
+    "rssi_dbm": _RSSI,
+    "pdr": ("pdr", "prr", "delivery_ratio"),
+}
+_CALIBRATION_COLUMNS: Columns = {
+    "distance_m": ("distance_m", "distance", "dist_m", "dist", "d_m", "d", "range_m"),
+    "rssi_dbm": _RSSI,
+}
+
+
+def read_links(file: str | Path, nodes: NodeTable, *, dead: bool = False) -> pl.DataFrame:
+    """A row for each direction heard: tx and rx as rows of `nodes`, and the means of its readings.
+
+    The columns are tx, rx, rssi_dbm, pdr (null if not measured) and readings. With `dead`, a
+    direction that has a pdr of 0 and no RSSI is listed too.
+    """
+    table = read_table(file, _LINK_COLUMNS)
+    table.require("tx", "rx", "rssi_dbm", hint="tx, rx and rssi_dbm")
+    table = table.without(
+        table.column("tx").is_null() | table.column("rx").is_null(), "without a tx or an rx"
+    )
+    tx, rx = table.labels("tx"), table.labels("rx")
+    labels = pl.concat([tx, rx]).unique().sort().to_list()
+    numbers = _numbers(labels, nodes.names)
+    readings = pl.DataFrame(
+        {
+            "tx": tx.replace_strict(numbers, default=None, return_dtype=pl.Int64),
+            "rx": rx.replace_strict(numbers, default=None, return_dtype=pl.Int64),
+            "rssi_dbm": _strengths(table),
+            "pdr": table.numbers("pdr", 0, 1),
+        }
+    )
+    table = dataclasses.replace(table, cells=readings)
+    strangers = shortened(", ".join(label for label in labels if label not in numbers), 60)
+    sender, receiver, rssi, pdr = map(pl.col, readings.columns)
+    # A row of pdr 0 has no RSSI, and still counts against a link that other rows heard.
+    silent = rssi.is_null() & (pdr.is_null() | (rssi.count().over("tx", "rx") == 0))
+    silent &= ~(pdr.eq_missing(0) & dead)
+    for unwanted, why in (
+        (sender.is_null() | receiver.is_null(), f"with ids that {nodes.file} lacks: {strangers}"),
+        (sender == receiver, "from a node to itself"),
+        (silent, "whose RSSI is missing or 0"),
+    ):
+        table = table.without(table.cells.select(unwanted).to_series(), why)
+    links = table.cells.group_by("tx", "rx").agg(
+        # Rounded, so that neither the rows' order nor the threads' shows in the last digits.
+        rssi.mean().round(9),
+        pdr.mean().round(9),
+        readings=rssi.count(),
+    )
+    return links.sort("tx", "rx")
+
+
+def read_calibration(file: str | Path) -> pl.DataFrame:
+    """Readings at known distances: the columns distance_m and rssi_dbm."""
+    table = read_table(file, _CALIBRATION_COLUMNS)
+    table.require("distance_m", "rssi_dbm", hint="distance_m and rssi_dbm")
+    distance_m = table.numbers("distance_m", 0, 1e6, "m")
+    table.refuse(distance_m == 0, "distance_m", "is impossible: it must be more than 0")
+    readings = pl.DataFrame({"distance_m": distance_m, "rssi_dbm": _strengths(table)})
+    incomplete = distance_m.is_null() | readings["rssi_dbm"].is_null()
+    table = dataclasses.replace(table, cells=readings)
+    readings = table.without(incomplete, "without a distance, or whose RSSI is missing or 0").cells
+    if readings["distance_m"].n_unique() < 2:
+        raise InputError(f"{file} has readings at one distance only. It needs at least two.")
+    if not readings.select(pl.cov(pl.col("distance_m").log(), "rssi_dbm") < 0).item():
+        raise InputError(f"{file}: the RSSI does not fall with distance, so it calibrates nothing.")
+    return readings
+
+
+def _strengths(table: Table) -> pl.Series:
+    """Loggers write 0 for "no reading"."""
+    return table.numbers("rssi_dbm", WEAKEST_DBM, STRONGEST_DBM, "dBm").replace(0, None)
+
+
+def _numbers(labels: list[str], names: list[str]) -> dict[str, int]:
+    """Each label's node: the one of that name, or the only one that it is a respelling of."""
+    exact = {name: number for number, name in enumerate(names)}
+    loose: dict[str, int] = {}
+    if not exact.keys() >= set(labels):
+        keys = list(map(_loosely, names))
+        counts = Counter(keys)
+        loose = {key: number for number, key in enumerate(keys) if counts[key] == 1}
+    found = {label: exact.get(label, loose.get(_loosely(label))) for label in labels}
+    return {label: number for label, number in found.items() if number is not None}
+
+
+def _loosely(name: str) -> str:
+    """What is left of an id when a spreadsheet or another logger has rewritten it."""
+    if whole := re.fullmatch(r"0*(\d+)(?:[.,]0+)?", name):
+        return whole[1]
+    name = name.casefold()
+    is_address = re.fullmatch(r"[0-9a-f]{2}(?:[:-][0-9a-f]{2}){3,}", name)
+    return re.sub("[:-]", "", name) if is_address else name

@@ -1,0 +1,110 @@
+"""Dates and times as people write them. They are in UTC unless they say otherwise."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+import polars as pl
+
+from motefield.files import spellings
+from motefield.files.table import Table
+from sim.settings import InputError
+
+INSTANT = pl.Datetime("us", "UTC")
+
+_PARTS = (
+    r"^(?<date>.+?)(?:[t ,_]+(?<hour>[01]?\d|2[0-3]):(?<minute>[0-5]\d)"
+    r"(?::(?<second>[0-5]\d(?:[.,]\d+)?|60))? ?(?<half>am|pm)? ?(?:z|utc|gmt)? ?"
+    r"(?:(?<sign>[+-])(?<zone_hours>[01]?\d):?(?<zone_minutes>[0-5]\d)?)?)?$"
+)
+# The shape of a date, once its punctuation is "-", and the format that reads it.
+_CLEAR = {
+    r"^\d{4}-\d+-\d+$": "%Y-%m-%d",
+    r"^\d{8}$": "%Y%m%d",
+    r"^\d+-[a-z]+-\d{4}$": "%d-%B-%Y",
+    r"^\d+-[a-z]+-\d\d$": "%d-%B-%y",
+    r"^[a-z]+-\d+-\d{4}$": "%B-%d-%Y",
+}
+_DAY_FIRST = {r"^\d\d?-\d+-\d{4}$": "%d-%m-%Y", r"^\d\d?-\d+-\d\d$": "%d-%m-%y"}
+_MONTH_FIRST = {shape: form.replace("%d-%m", "%m-%d") for shape, form in _DAY_FIRST.items()}
+_SERIAL_DAYS = (29_221, 54_789)  # 1980 to 2050, as spreadsheets count
+_LAST_SECOND = 1e10
+
+
+def read_times(table: Table, name: str) -> pl.Series:
+    """Null where missing. Numbers count seconds since 1970 or, if too large for that, ms."""
+    cells = table.column(name)
+    common = cells.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)
+    if common.null_count() == cells.null_count() and not (common.dt.year() < 1000).any():
+        return common.dt.replace_time_zone("UTC")
+    cells = spellings.plain(cells)
+    if cells.str.contains(r"^-?[\d.,]+(e[+-]?\d+)?$").all() and not (
+        cells.str.contains(r"^\d\d?\.\d\d?\.\d+$|^(19|20)\d\d(0[1-9]|1[012])[0-3]\d$").all()
+    ):
+        return _counted(table, name)
+    return _written(cells, lambda wrong, cause: table.refuse(wrong, name, cause))
+
+
+def parse_time(text: str, name: str) -> datetime:
+    """One time, given as the parameter `name`."""
+
+    def refuse(wrong: pl.Series, cause: str) -> None:
+        if wrong.any():
+            raise InputError(f"{name}={text!r} {cause}.")
+
+    instant: datetime = _written(pl.Series([text.strip().lower()]), refuse)[0]
+    return instant
+
+
+def _counted(table: Table, name: str) -> pl.Series:
+    counts = table.numbers(name, 0, _LAST_SECOND * 1000)
+    in_seconds = table.headers[name].lower().rstrip(")]").endswith(("_s", "(s", "[s", "seconds"))
+    if counts.is_between(*_SERIAL_DAYS).all() and not in_seconds:
+        table.refuse(
+            counts.is_not_null(),
+            name,
+            "may be a spreadsheet's day number. Format the column as dates or, if it holds "
+            "seconds, call it time_s",
+        )
+    return (
+        (counts * (1e3 if (counts > _LAST_SECOND).any() else 1e6))
+        .round()
+        .cast(pl.Int64)
+        .cast(INSTANT)
+    )
+
+
+def _written(cells: pl.Series, refuse: Callable[[pl.Series, str], None]) -> pl.Series:
+    parts = cells.str.extract_groups(_PARTS).struct.unnest()
+    dates = parts["date"].str.replace_all(r"[ ,./-]+", "-")
+    clear, day_first, month_first = (_dates(dates, f) for f in (_CLEAR, _DAY_FIRST, _MONTH_FIRST))
+    dotted = parts["date"].str.contains(r"^\d\d?\.").any()  # no one writes 12.31.2024
+    if day_first.count() == month_first.count() and not dotted:
+        refuse(
+            day_first.ne_missing(month_first),
+            "may have the day or the month first. Write dates as 2024-01-31",
+        )
+    days = clear.fill_null(month_first if month_first.count() > day_first.count() else day_first)
+    refuse(days.is_null() & cells.is_not_null(), "is not a date and time like 2024-01-31 14:30:00")
+
+    def number(part: str) -> pl.Expr:
+        return pl.col(part).str.replace(",", ".").cast(pl.Float64).fill_null(0)
+
+    half, hour = pl.col("half"), number("hour")
+    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
+    zone = number("zone_hours") * 60 + number("zone_minutes")
+    minutes = (
+        hour * 60 + number("minute") + pl.when(pl.col("sign") == "-").then(zone).otherwise(-zone)
+    )
+    clock_us = parts.select(((minutes * 60 + number("second")) * 1e6).round().cast(pl.Int64))
+    return (days.dt.epoch("us") + clock_us.to_series()).cast(INSTANT)
+
+
+def _dates(texts: pl.Series, formats: dict[str, str]) -> pl.Series:
+    distinct = texts.drop_nulls().unique()
+    text = pl.lit(distinct)
+    readings = (
+        pl.when(text.str.contains(shape)).then(text).str.to_date(form, strict=False)
+        for shape, form in formats.items()
+    )
+    dates = pl.select(pl.coalesce(readings)).to_series()
+    return texts.replace_strict(distinct, dates, default=None, return_dtype=pl.Date)

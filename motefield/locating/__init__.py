@@ -1,0 +1,1 @@
+"""Positions from a user's own log."""

@@ -1,0 +1,1 @@
+"""One run: its folder, metrics, timelines, explanations, figures and report."""

@@ -1,0 +1,105 @@
+"""Events, nodes, times and reasons as text."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from motefield.results.record import US_PER_S, Record
+
+Event = Mapping[str, Any]
+
+
+class Explanation(str):
+    """Text that a notebook or a prompt shows as it is, without quotes."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+class Words:
+    """The run's own vocabulary, which covers the kinds and reasons that its user declared."""
+
+    def __init__(self, run: Record) -> None:
+        self._kinds = run.manifest["kinds"]
+        self._reasons = run.manifest["reasons"]
+        self.placed = run.placed
+
+    def node(self, node: int) -> str:
+        name = self.placed["name"][node] if 0 <= node < len(self.placed) else None
+        return f"node {node}" if name in (None, str(node)) else f"node {node} ({name!r})"
+
+    def reason(self, reason: str) -> str:
+        meaning = self._reasons.get(reason)
+        return printable(f"{meaning.rstrip('.')} [{reason}]" if meaning else f"[{reason}]")
+
+    def cause(self, event: Event) -> str:
+        """A clause to end a sentence with, if the event has a reason."""
+        return f": {self.reason(event['reason'])}" if event.get("reason") else ""
+
+    def meaning(self, kind: str) -> str:
+        return printable(self._kinds[kind][0])
+
+    def rest(self, event: Event, *told: str) -> str:
+        """An event's own columns but those already told, in brackets."""
+        own = [name for name in self._kinds[event["kind"]][1] if name not in told]
+        text = details({name: event[name] for name in own})
+        return f" ({text})" if text else ""
+
+    def any_event(self, event: Event) -> str:
+        """An event of a kind that has no sentence of its own."""
+        head = f"{event['kind']}{self.rest(event, 'packet', 'reason')}{self.cause(event)}"
+        return f"{head}. {self.meaning(event['kind'])}"
+
+
+def printable(text: str) -> str:
+    """Users' text, unable to steer a terminal."""
+    return text if text.isprintable() else repr(text)
+
+
+def details(columns: Event) -> str:
+    def shown(value: object) -> object:
+        if isinstance(value, float):
+            return round(value, 3) if abs(value) >= 1 else float(f"{value:.4g}")
+        return printable(value) if isinstance(value, str) else value
+
+    return " ".join(
+        f"{name}={shown(value)}" for name, value in columns.items() if value is not None
+    )
+
+
+def clock(t_us: int) -> str:
+    return f"{t_us / US_PER_S:.6f} s"
+
+
+def span(duration_us: float) -> str:
+    for unit_us, unit in (3600e6, "h"), (60e6, "min"), (1e6, "s"):
+        if duration_us >= 2 * unit_us:
+            return f"{duration_us / unit_us:,.1f} {unit}"
+    return f"{duration_us / 1000:,.1f} ms"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def point(x: float, y: float) -> str:
+    return f"({x:z.1f}, {y:z.1f})"
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def table(rows: Iterable[Sequence[str]]) -> Iterator[str]:
+    """Indented lines, with all columns but the last aligned to the right."""
+    rows = list(rows)
+    widths = [max(map(len, column)) for column in itertools.zip_longest(*rows, fillvalue="")]
+    for *cells, last in rows:
+        yield "  ".join(["", *map(str.rjust, cells, widths), last]).rstrip()
+
+
+def collected(events: pl.LazyFrame) -> pl.DataFrame:
+    """Reads a query without ever holding the trace that it runs over."""
+    return events.collect(engine="streaming")

@@ -1,0 +1,157 @@
+"""A run's timelines, each drawn on one pair of axes."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import EngFormatter, MaxNLocator
+from numpy.typing import NDArray
+
+from motefield.results.figures.style import BLACK, BLUE, GREEN, GREY, ORANGE, RED, time_unit
+from motefield.results.record import Record
+
+SETTLED_WITHIN = 0.01
+BINS = "o"  # the style of a timeline whose values are of even bins, each stamped with its end
+
+
+class Line(NamedTuple):
+    timeline: str
+    colour: str = BLUE
+    label: str | None = None
+    style: str = "-"
+
+
+class Chart(NamedTuple):
+    """One panel.
+
+    Args:
+        unit: The label of the y axis. Shares are shown in per cent if it ends in (%).
+        own_time: The time axis ends soon after localization has settled.
+        totals: The legend gives each line's last value.
+        near_full: The y axis need not start at 0, since what matters is the gap to 100%.
+    """
+
+    title: str
+    unit: str
+    lines: tuple[Line, ...]
+    own_time: bool = False
+    totals: bool = False
+    near_full: bool = False
+
+
+CHARTS = {
+    "error": Chart(
+        "Localization error",
+        "Error (m)",
+        (
+            Line("localization_error_m", RED, "Mean"),
+            Line("localization_rms_m", BLUE, "RMS"),
+            Line("localization_bound_m", BLACK, "Cramér-Rao bound on RMS", ":"),
+        ),
+        own_time=True,
+    ),
+    "localized": Chart("Nodes localized", "Non-anchors (%)", (Line("localized"),), own_time=True),
+    "packets": Chart(
+        "Packets",
+        "Packets",
+        (
+            Line("delivered", BLUE, "Delivered"),
+            Line("generated", BLACK, "Generated", ":"),
+            Line("dropped", RED, "Dropped"),
+            Line("pending", GREY, "Pending", "--"),
+        ),
+        totals=True,
+    ),
+    "delivery": Chart(
+        "Delivery",
+        "Delivered (%)",
+        (
+            Line("delivery_so_far", BLUE, "Cumulative"),
+            Line("yield_so_far", RED, "Yield", "--"),
+            Line("delivery_by_generation", ORANGE, "By time of generation", BINS),
+        ),
+        near_full=True,
+    ),
+    "value": Chart(
+        "Value of information",
+        "Value",
+        (Line("value", GREEN, "Collected"), Line("value_possible", BLACK, "Of all events", ":")),
+    ),
+    "alive": Chart("Nodes alive", "Nodes", (Line("alive", BLACK),)),
+}
+
+
+def charts_of(run: Record) -> list[str]:
+    """The charts that this run has something to show in."""
+    summary = run.summary
+    is_ideal = summary.get("events") and summary.get("localized_share") is None
+    over_the_air = bool(summary.get("readings_due", summary["packets_generated"])) and not is_ideal
+    wanted = {
+        "error": summary.get("localized_share") is not None,
+        "localized": summary.get("localized_share") is not None,
+        "value": bool(summary.get("events")),
+        **dict.fromkeys(("packets", "delivery"), over_the_air),
+        "alive": summary["first_death_s"] is not None,
+    }
+    stored = set(run.timelines["timeline"].unique())
+    return [name for name in CHARTS if wanted[name] and CHARTS[name].lines[0].timeline in stored]
+
+
+def chart_of(timeline: str) -> Chart:
+    """A plain chart of any timeline, such as one of a user's own metric."""
+    return Chart(timeline, "", (Line(timeline),))
+
+
+def draw_chart(axes: Axes, run: Record, chart: Chart) -> None:
+    span_s = span_of(run, chart)
+    unit_s, time_label = time_unit(span_s)
+    scale = 100 if chart.unit.endswith("(%)") else 1
+    shown = []
+    for line in chart.lines:
+        t_s, values = _series(run, line.timeline)
+        if np.isfinite(values).any():
+            label = f"{line.label}: {values[-1]:,.0f}" if chart.totals else line.label
+            if line.style == BINS:
+                t_s = t_s - t_s[0] / 2
+            axes.plot(t_s / unit_s, values * scale, line.style, c=line.colour, label=label, ms=1.4)
+            shown.append(values[np.isfinite(values)] * scale)
+    axes.set(xlim=(0, span_s / unit_s), xlabel=time_label, ylabel=chart.unit)
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.grid(axis="y", color="0.92", linewidth=0.5)
+    axes.set_axisbelow(True)
+    if not shown:
+        axes.set_yticks([])
+        axes.text(0.5, 0.5, "Undefined throughout", ha="center", transform=axes.transAxes)
+        return
+    values = np.concatenate(shown)
+    whole = bool((values == values.round()).all())
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole))
+    if values.min() >= 0:
+        top = 100 if scale == 100 else values.max() or 1
+        bottom = max(min(2 * values.min() - top, 0.9 * top), 0) if chart.near_full else 0
+        headroom = 0.35 if chart.totals else 0.06
+        axes.set_ylim(bottom - 0.02 * (top - bottom), top + headroom * (top - bottom))
+    if values.max() >= 10_000:
+        axes.yaxis.set_major_formatter(EngFormatter(sep=""))
+    if chart.lines[0].label:
+        place: Any = "upper left" if chart.totals else "best"
+        axes.legend(loc=place, handlelength=1.4, borderaxespad=0.2, labelspacing=0.2)
+
+
+def span_of(run: Record, chart: Chart) -> float:
+    return settling_s(run) if chart.own_time else run.duration_s
+
+
+def settling_s(run: Record) -> float:
+    """A little more than the time after which localization stays at its final figures."""
+    last_s = 0.0
+    for name in "localized", "localization_error_m":
+        t_s, values = _series(run, name)
+        final = np.isclose(values, values[-1:], rtol=SETTLED_WITHIN, equal_nan=True)
+        last_s = t_s[1:][~final[:-1]].max(initial=last_s)
+    return min(1.25 * last_s, run.duration_s) or run.duration_s
+
+
+def _series(run: Record, name: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    rows = run.timelines.filter(timeline=name)
+    return rows["t_s"].to_numpy(), rows["value"].to_numpy()

@@ -1,0 +1,111 @@
+"""Explains, reports and exports one run."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from motefield.results import folder as files
+from motefield.results.run import Run
+from sim.settings import InputError
+from sim.trace.manifest import MANIFEST
+
+RunSource = Run | str | Path
+
+
+def explain(run: RunSource, *, packet: int | None = None, node: int | str | None = None) -> str:
+    """The story of one packet or of one node, as `motefield explain` prints it.
+
+    Args:
+        node: A node's number, or its id in the nodes file.
+    """
+    from motefield.results.explain.node import explain_node
+    from motefield.results.explain.packet import explain_packet
+
+    with _opened(run) as run:
+        if packet is not None and node is None:
+            return explain_packet(run, packet)
+        if node is not None and packet is None:
+            return explain_node(run, node)
+    raise InputError("Name either a packet or a node to explain: --packet P or --node N.")
+
+
+def report(run: RunSource, out: str | Path | None = None) -> Path:
+    """Writes one HTML file that works offline, by default report.html in the run's folder."""
+    from motefield.results.report.page import page
+
+    with _opened(run) as run:
+        target = run.folder / files.REPORT if out is None else Path(out)
+        with _whole_or_not_at_all(_free(run, target, but=files.REPORT)) as draft:
+            draft.write_text(page(run), encoding="utf-8")
+    return target
+
+
+def export(
+    run: RunSource, *, pcap: str | Path | None = None, mission: str | Path | None = None
+) -> list[Path]:
+    """Writes a run's frames for Wireshark, or its UAV's route for a ground station.
+
+    Args:
+        pcap: The capture to write.
+        mission: A QGroundControl .plan, or a QGC WPL 110 file (.waypoints or .txt). Further
+            UAVs get files beside it.
+
+    Returns:
+        The files written.
+    """
+    with _opened(run) as run:
+        if pcap is not None and mission is None:
+            from motefield.results.capture import write_capture
+
+            with _whole_or_not_at_all(_free(run, pcap)) as draft, draft.open("wb") as file:
+                write_capture(run, file)
+            return [Path(pcap)]
+        if mission is not None and pcap is None:
+            from motefield.results.missions import mission_texts
+
+            texts = mission_texts(run, mission)
+            with contextlib.ExitStack() as drafts:
+                for name, text in texts.items():
+                    draft = drafts.enter_context(_whole_or_not_at_all(_free(run, name)))
+                    draft.write_text(text, encoding="utf-8")
+            return list(texts)
+    raise InputError("Name one file to export: --pcap FILE or --mission FILE.")
+
+
+@contextlib.contextmanager
+def _opened(source: RunSource) -> Iterator[Run]:
+    run = Run(source.folder if isinstance(source, Run) else source)
+    with run.reading():
+        yield run
+
+
+def _free(run: Run, target: str | Path, *, but: str = "") -> Path:
+    """The file that a name stands for, unless it belongs to a run or is this run's input."""
+    file = Path(target).resolve()
+    inputs = [given["path"] for given in run.manifest.get("inputs", {}).values()]
+    if str(file) in (*inputs, run.manifest.get("script")):
+        raise InputError(f"{target} is an input of this run. Choose another name.")
+    for path in file, file.parent:
+        name = path.name.lower()
+        if name != but and name in files.RUN_FILES and (path.parent / MANIFEST).is_file():
+            raise InputError(f"{target} belongs to a run. Choose another name.")
+    if file.exists() and not file.is_file():
+        raise InputError(f"{target} is not a plain file. Name the file to write.")
+    if not file.parent.is_dir():
+        raise InputError(f"Cannot write {target}: there is no folder {Path(target).parent}.")
+    return file
+
+
+@contextlib.contextmanager
+def _whole_or_not_at_all(file: Path) -> Iterator[Path]:
+    draft = file.with_name(f".{file.name}.{os.getpid()}.draft")
+    try:
+        draft.touch()
+    except OSError as error:
+        raise InputError(f"Cannot write {file}: {error.strerror}.") from None
+    try:
+        yield draft
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)

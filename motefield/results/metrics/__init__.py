@@ -1,0 +1,1 @@
+"""Summary keys and timelines, all computed from the trace."""

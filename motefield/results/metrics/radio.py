@@ -1,0 +1,120 @@
+"""Frames, energy and deaths."""
+
+import numpy as np
+import polars as pl
+
+from motefield.results.metrics.timeline import (
+    Measures,
+    Timeline,
+    grid_s,
+    per_step,
+    ratio,
+    seconds,
+    step_of,
+)
+from motefield.results.record import US_PER_S, Record
+
+STATES = ("listen", "transmit", "sleep")
+NOT_CONTROL = ("data", "ack")
+
+
+def air_use(run: Record) -> pl.DataFrame:
+    """For each purpose: frames, bytes, receptions, air time and the energy of transmitting."""
+    radio = run.world["radio"]
+    joules_per_us = radio["transmit_ma"] * radio["volts"] * 1e-9
+    return (
+        run.scan("sent")
+        .group_by("purpose")
+        .agg(pl.col("bytes", "receptions", "airtime_us").sum(), frames=pl.len())
+        .with_columns(transmit_j=pl.col("airtime_us") * joules_per_us)
+        .sort("purpose")
+        .collect(engine="streaming")
+    )
+
+
+def metered_nodes(run: Record) -> pl.Series:
+    """The nodes whose energy and deaths count: those with a battery, or else the whole field."""
+    field = run.placed.head(run.world["nodes"])
+    return (field.drop_nulls("battery_j") if field["battery_j"].count() else field)["node"]
+
+
+def is_metered(run: Record) -> pl.Expr:
+    return pl.col("node").is_in(metered_nodes(run).implode())
+
+
+def final_energy(run: Record) -> pl.DataFrame:
+    """Each node's time and energy by state, and `energy_j`, at the end."""
+    return (
+        run.scan("energy")
+        .filter(t_us=run.end_us)
+        .collect(engine="streaming")
+        .unique("node", keep="last", maintain_order=True)
+        .with_columns(energy_j=pl.sum_horizontal(f"{state}_j" for state in STATES))
+    )
+
+
+def radio_measures(run: Record) -> Measures:
+    use, everyone, metered = air_use(run), final_energy(run), is_metered(run)
+    energy, mains = everyone.filter(metered), everyone.filter(~metered)
+    listen_us, transmit_us, sleep_us = (
+        energy[f"{state}_us"].cast(pl.Float64).to_numpy().sum() for state in STATES
+    )
+    has_batteries = run.placed["battery_j"].count() > 0
+    control = use.filter(~pl.col("purpose").is_in(NOT_CONTROL))
+    lives = run.events("died", "restarted").filter(pl.col("node") < run.world["nodes"])
+    deaths = lives.filter(kind="died")
+    changes = lives.select(step_of(run), change=pl.when(kind="died").then(-1).otherwise(1))
+    alive = run.world["nodes"] + per_step(changes, "change").cumsum()
+    spent = (
+        run.scan("energy")
+        .filter(metered)
+        .group_by("t_us")
+        .agg(nanojoules=(pl.sum_horizontal(pl.col("^.*_j$")) * 1e9).cast(pl.Int128).sum())
+        .sort("t_us")
+        .collect(engine="streaming")
+    )
+    return {
+        "frames_sent": int(use["frames"].sum()),
+        "frames_received": int(use["receptions"].sum()),
+        "control_frames": int(control["frames"].sum()),
+        "control_bytes": int(control["bytes"].sum()),
+        "energy_j": energy["energy_j"].to_numpy().sum(),
+        **{f"energy_{state}_j": energy[f"{state}_j"].to_numpy().sum() for state in STATES},
+        "energy_mains_j": mains["energy_j"].to_numpy().sum() if has_batteries else None,
+        "duty_cycle": float(ratio(listen_us + transmit_us, listen_us + transmit_us + sleep_us)),
+        "first_death_s": seconds(deaths["t_us"].min()),
+        "nodes_alive": int(alive[-1]),
+        "alive": Timeline(grid_s(run.duration_s), alive),
+        "energy_spent_j": Timeline(
+            np.append(0, spent["t_us"].to_numpy() / US_PER_S),
+            np.append(0, spent["nanojoules"].cast(pl.Float64).to_numpy() / 1e9),
+        ),
+    }
+
+
+def energy_by_protocol(run: Record) -> pl.DataFrame:
+    """For each purpose: `frames`, `bytes`, and the `energy_j` of sending and of decoding them.
+
+    The energy is the part of the summary's `energy_j`. An ACK goes on the account of the frame
+    that it answers.
+    """
+    radio = run.world["radio"]
+    frame_us = (radio["phy_bytes"] + pl.col("bytes")) * 8e6 / radio["bit_rate"]
+    charge = (
+        pl.col("airtime_us") * is_metered(run) * radio["transmit_ma"]
+        + pl.coalesce("metered_receptions", "receptions") * frame_us * radio["listen_ma"]
+    )
+    # Format 1, and a user's own MAC, do not say what an ACK answers.
+    guessed = pl.when(pl.col("packet").is_null()).then(pl.lit("routing")).otherwise(pl.lit("data"))
+    answered = pl.coalesce("ack_of", guessed)
+    return (
+        run.scan("sent")
+        .group_by(pl.when(purpose="ack").then(answered).otherwise("purpose").alias("purpose"))
+        .agg(
+            frames=pl.len(),
+            bytes=pl.col("bytes").sum(),
+            energy_j=charge.round().cast(pl.Int128).sum().cast(pl.Float64) * radio["volts"] * 1e-9,
+        )
+        .sort("purpose")
+        .collect(engine="streaming")
+    )

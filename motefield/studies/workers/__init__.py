@@ -1,0 +1,1 @@
+"""The processes that do a sweep's runs."""

@@ -1,0 +1,130 @@
+"""The process that does a sweep's runs, one after another, for as long as its parent lives."""
+
+import copy
+import dataclasses
+import functools
+import logging
+import os
+import pickle
+import queue
+import shutil
+import sys
+import threading
+from pathlib import Path
+from typing import IO, Any
+
+from motefield.building.engine import engine_hash
+from motefield.building.errors import described
+from motefield.building.experiment import Experiment
+from motefield.building.scripts import bundled, file_hash, relocated
+from motefield.running import run
+from motefield.studies.statistics.samples import Sample
+from motefield.studies.workers.pool import Kit, Outcome
+from sim.kernels.turns import CompileInTurn
+from sim.settings import InputError
+
+
+def serve(scratch: str) -> None:
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)  # what a protocol prints goes with the messages
+    inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    threading.Thread(target=_receive, args=(requests, inbox, scratch), daemon=True).start()
+    runner = _Runner(inbox.get(), Path(scratch))
+    while True:
+        outcome = runner.outcome(*inbox.get())
+        sys.stdout.flush()
+        pickle.dump(outcome, replies)
+        replies.flush()
+
+
+def _receive(requests: IO[bytes], inbox: "queue.SimpleQueue[Any]", scratch: str) -> None:
+    try:
+        while True:
+            inbox.put(pickle.load(requests))
+    finally:  # the pipe closes however the parent ends, and no run should go on for nobody
+        shutil.rmtree(scratch, ignore_errors=True)
+        os._exit(0)
+
+
+class _Runner(logging.Handler):
+    """Also gathers what runs tell the user, for the client to say once."""
+
+    def __init__(self, kit: Kit, scratch: Path) -> None:
+        super().__init__()
+        self._kit, self._scratch = kit, scratch
+        self._mirror = None if kit.contents is None else scratch.resolve() / "client"
+        self._notes: list[str] = []
+        self._stamps: dict[str, tuple[int, int]] = {}
+        self._of_cases = {file for inputs in kit.inputs for file in inputs.values()}
+        self._of_all = kit.hashes.keys() - self._of_cases
+        self._compiler = CompileInTurn()
+        logging.getLogger("motefield").addHandler(self)
+        logging.getLogger("motefield").setLevel(logging.INFO)
+        for file, content in (kit.contents or {}).items():
+            self._here(file).parent.mkdir(parents=True, exist_ok=True)
+            self._here(file).write_bytes(content)
+        if self._mirror:
+            self._here(kit.folder).mkdir(parents=True, exist_ok=True)
+            sys.path[:0] = [str(self._here(entry)) for entry in kit.import_path]
+        os.chdir(self._here(kit.folder))
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if self._compiler.is_at_work:  # the notice of compiling is of no use afterwards
+            print(record.getMessage(), file=sys.stderr, flush=True)
+        else:
+            self._notes.append(self._as_on_client(record.getMessage()))
+
+    def outcome(self, case: int, seed: int) -> Outcome:
+        if engine_hash() != self._kit.engine_hash:
+            return Outcome(failure="A worker has another motefield than the client.", fatal=True)
+        try:
+            outcome = Outcome(self._sample(case, seed))
+        except (Exception, SystemExit) as error:
+            failure = self._as_on_client(described(error))
+            outcome = Outcome(failure=failure, bad_input=isinstance(error, InputError))
+        finally:
+            shutil.rmtree(self._scratch / "run", ignore_errors=True)
+        for file in (*self._of_all, *self._kit.inputs[case].values()):
+            if not self._is_unchanged(file):
+                return Outcome(failure=f"{file} changed during the sweep.", fatal=True)
+        notes, self._notes = tuple(dict.fromkeys(self._notes)), []
+        return dataclasses.replace(outcome, notes=notes)
+
+    def _sample(self, case: int, seed: int) -> bytes:
+        scenario, cases = self._unpickled
+        values = copy.deepcopy(cases[case])  # no run may leave its state to the next
+        for name, file in self._kit.inputs[case].items() if self._mirror else ():
+            values[name] = relocated(values[name], self._here(file))
+        if isinstance(scenario, Experiment):
+            built = scenario.build(scenario.values(values))
+        else:
+            built = scenario(**values)
+        before_s = self._compiler.cpu_s
+        finished = run(built, seed=seed, out=self._scratch / "run", figure=False)
+        return Sample.of(finished, self._compiler.cpu_s - before_s).to_bytes()
+
+    @functools.cached_property
+    def _unpickled(self) -> tuple[Any, list[dict[str, object]]]:
+        scenario, cases = pickle.loads(self._kit.pickled)
+        if isinstance(scenario, str):
+            scenario = Experiment(scenario if scenario in bundled() else self._here(scenario))
+        return scenario, cases
+
+    def _is_unchanged(self, file: str) -> bool:
+        try:
+            status = self._here(file).stat()
+            if self._stamps.get(file) != (stamp := (status.st_mtime_ns, status.st_size)):
+                if file_hash(self._here(file)) != self._kit.hashes[file]:
+                    return False
+                self._stamps[file] = stamp
+        except FileNotFoundError:
+            return False
+        return True
+
+    def _here(self, path: str) -> Path:
+        """Where a path of the client's is. On a cluster, its files stand as they do there."""
+        return self._mirror.joinpath(*Path(path).parts[1:]) if self._mirror else Path(path)
+
+    def _as_on_client(self, text: str) -> str:
+        return text.replace(str(self._mirror), "") if self._mirror else text

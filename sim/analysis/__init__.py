@@ -1,1 +1,0 @@
-"""Metrics, timelines and figures, all computed from the trace."""

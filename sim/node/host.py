@@ -1,0 +1,27 @@
+"""What a node's handle needs of the world."""
+
+import typing
+
+from sim.clock import Clock
+from sim.node.devices import Flight
+from sim.node.ledger import Ledger
+from sim.node.network import Network
+from sim.radio.medium import Medium
+from sim.radio.transceiver import Transceiver
+from sim.streams import Streams
+from sim.trace.writer import TraceWriter
+
+
+class Host(typing.Protocol):
+    clock: Clock
+    trace: TraceWriter
+    streams: Streams
+    ledger: Ledger
+    network: Network
+    medium: Medium
+    roles: list[str]
+    has_gps: list[bool]
+    radios: list[Transceiver]
+    flights: dict[int, Flight]
+
+    def position(self, node: int) -> tuple[float, float]: ...

@@ -1,0 +1,18 @@
+"""The configuration that every node is shipped with."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class Network:
+    """The roles that there are, and their stacks."""
+
+    def __init__(self, stacks: Iterable[tuple[str, Sequence[object]]]) -> None:
+        self._stacks = list(stacks)
+        self.roles = frozenset(role for role, _ in self._stacks)
+
+    def find_all(self, protocol_type: type[T]) -> list[T]:
+        """The entries of that type in any stack. They hold settings, and no node's state."""
+        return [own for _, stack in self._stacks for own in stack if isinstance(own, protocol_type)]

@@ -1,0 +1,39 @@
+"""Parts that end a run early."""
+
+from sim.clock import microseconds
+from sim.node import Process
+from sim.settings import Positive, frozen
+from sim.trace.events.kinds import Kind
+from sim.trace.events.world import DIED
+from sim.world.world import Part, World
+
+
+@frozen
+class StopWhenQuiet(Part):
+    """Ends the run once `quiet_s` have passed with no event of this kind."""
+
+    kind: Kind
+    quiet_s: Positive
+
+    def run(self, world: World) -> Process:
+        quiet_us = microseconds(self.quiet_s)
+        while (left_us := (world.trace.last_us(self.kind) or 0) + quiet_us - world.now_us) > 0:
+            yield world.clock.timeout(left_us)
+        world.stop()
+
+
+@frozen
+class StopWhenAllDead(Part):
+    """Ends the run when the last node with a battery, or without batteries of all, has died.
+
+    A node that a fault will restart is not dead for good.
+    """
+
+    def run(self, world: World) -> None:
+        def check(*_: object) -> None:
+            metered = world.metered
+            if not any(world.nodes[n].alive or n in world.awaiting_restart for n in metered):
+                world.facts["planned_s"] = world.scenario.duration_s
+                world.stop()
+
+        world.trace.watch(DIED, check)

@@ -1,52 +1,21 @@
 """Every public name. Import them from `motefield`."""
 
-from motefield.building.localizers import (
-    BlockedLossDb,
-    BlockedShare,
-    LocalizerChoice,
-    choose_localizer,
-)
-from motefield.building.networks import (
-    CLUSTERINGS,
-    MACS,
-    ClusteringChoice,
-    MacChoice,
-    PeriodS,
-    RouterChoice,
-)
-from motefield.building.parameters import (
-    Anchors,
-    BatteryJ,
+from motefield.building.groups import Group, with_groups
+from motefield.building.localizers import choose_localizer
+from motefield.building.networking import Networking
+from motefield.building.quantities import (
     Choice,
     DurationS,
-    Exponent,
-    FadingDb,
     Nodes,
-    NodesFile,
+    PeriodS,
     RangeM,
-    ShadowingDb,
     SideM,
+    about,
+    one_of,
 )
-from motefield.building.reserve import (
-    AltitudeM,
-    Cells,
-    DecayPerMin,
-    Epsilon,
-    HerdSeed,
-    HerdSize,
-    PlannerChoice,
-    RechargeS,
-    StayPeriodS,
-    StayTiming,
-    TracksFile,
-    TracksStart,
-    UavBatteryJ,
-    Uavs,
-    UavSpeed,
-    animals_of,
-    fleet,
-)
+from motefield.building.reserve import Reserve, fleet
 from motefield.building.scripts import choose
+from motefield.building.site import RADIOS, Air, Motes, Site
 from motefield.building.starter import new
 from motefield.building.surveyed import Surveyed, field_of, read_testbed, staffed
 from motefield.building.tracked import TrackedAnimals
@@ -73,12 +42,13 @@ from motefield.studies.reproducing import reproduce
 from motefield.studies.rerunning import DigestError, rerun
 from motefield.studies.statistics.intervals import interval
 from motefield.studies.sweeping import SweepError, sweep
+from protocols.clustering.choices import CLUSTERINGS
 from protocols.clustering.clustering import Clustering
 from protocols.clustering.grid import GridClusters
 from protocols.clustering.leach import Leach
 from protocols.collection.logbook import Contact, Logbook
 from protocols.collection.pilot import Pilot
-from protocols.collection.planners.baselines import Discount, Greedy, QLearning, RandomCell, Tour
+from protocols.collection.planners.baselines import Greedy, QLearning, RandomCell, Tour
 from protocols.collection.planners.choices import PLANNERS
 from protocols.collection.planners.planner import Move, Planner
 from protocols.collection.planners.predictive import Predictive
@@ -97,10 +67,12 @@ from protocols.localization.ranging import PathLoss, Ranging
 from protocols.localization.rounds import RoundLocalizer
 from protocols.localization.solvers import LeastSquares, References, Solver, Swarm
 from protocols.localizer import Estimate, Localizer
+from protocols.mac.choices import MACS
 from protocols.mac.csma import Csma
 from protocols.mac.lpl import Lpl
 from protocols.mac.mac import Mac
 from protocols.routing.admission import Admission
+from protocols.routing.adverts import Claim
 from protocols.routing.central.routers import Central, Dijkstra, Recurrent
 from protocols.routing.choices import ROUTERS
 from protocols.routing.direct import Direct
@@ -109,10 +81,13 @@ from protocols.routing.forwarder import Forwarder
 from protocols.routing.recurrent import Routes, solve_routes
 from protocols.routing.router import SINK_ROLES, Router
 from protocols.traffic import TRAFFIC, Burst, Periodic, Poisson, Rate, Traffic
-from sim.frames import BROADCAST, Frame, Message, Outcome, Packet
+from sim.frames import BROADCAST, Frame, Outcome
 from sim.grid import Grid
+from sim.messages import Message, Packet
 from sim.node import Node, Process, Protocol, Shared
+from sim.node.hardware import Hardware
 from sim.radio.channel import Channel, Link, LinkTable, LogDistance, Sigma
+from sim.radio.paths import Paths
 from sim.radio.profiles import CC2420, NS3_RADIO, SUB_GHZ, RadioProfile
 from sim.scenario import Scenario
 from sim.settings import (
@@ -131,11 +106,31 @@ from sim.trace.events.kinds import Kind, Reason
 from sim.trace.events.localization import ESTIMATE
 from sim.trace.events.radio import SENT
 from sim.trace.events.routing import HEAD, ROUTE
+from sim.wire import (
+    I8,
+    I16,
+    I32,
+    U8,
+    U16,
+    U32,
+    Address,
+    Coordinate,
+    Fixed,
+    Integer,
+    Ratio8,
+    Real8,
+    Real16,
+    Real32,
+    Rows,
+    Serial8,
+    Serial16,
+    Timestamp,
+)
 from sim.world.animals import Animals, Track
 from sim.world.bound import CramerRaoBound
 from sim.world.deployment import Deployment, Layout, Points, Uniform
 from sim.world.faults import Jam, Kill, KillHead, RandomFailures
-from sim.world.flight import Base, Rotor, Uav
+from sim.world.flight import Altitude, Base, Rotor, Uav
 from sim.world.herd import Herd
 from sim.world.ideal_heads import IdealHeads
 from sim.world.movement import RandomWaypoint, Speed
@@ -151,66 +146,68 @@ __all__ = [
     "CLUSTERINGS",
     "ESTIMATE",
     "HEAD",
+    "I8",
+    "I16",
+    "I32",
     "LOCALIZERS",
     "MACS",
     "NS3_RADIO",
     "PLANNERS",
+    "RADIOS",
     "ROUTE",
     "ROUTERS",
     "SENT",
     "SINK_ROLES",
     "SUB_GHZ",
     "TRAFFIC",
+    "U8",
+    "U16",
+    "U32",
+    "Address",
     "Admission",
-    "AltitudeM",
-    "Anchors",
+    "Air",
+    "Altitude",
     "Animals",
     "Base",
-    "BatteryJ",
     "Beacons",
-    "BlockedLossDb",
-    "BlockedShare",
     "Burst",
     "CShaped",
-    "Cells",
     "Central",
     "Channel",
     "Choice",
+    "Claim",
     "Clairvoyant",
     "Clustering",
-    "ClusteringChoice",
     "Comparison",
     "Consensus",
     "Contact",
     "Cooperative",
+    "Coordinate",
     "Count",
     "CramerRaoBound",
     "Csma",
-    "DecayPerMin",
     "Deployment",
     "DigestError",
     "Dijkstra",
     "Direct",
-    "Discount",
     "DurationS",
     "DvHop",
-    "Epsilon",
     "Estimate",
-    "Exponent",
-    "FadingDb",
+    "Fixed",
     "Forwarder",
     "Frame",
     "Geographic",
     "Greedy",
     "Grid",
     "GridClusters",
+    "Group",
+    "Hardware",
     "HeadBuffer",
     "Herd",
-    "HerdSeed",
-    "HerdSize",
     "Hops",
     "IdealHeads",
     "InputError",
+    "Integer",
     "Jam",
     "Kill",
     "KillHead",
@@ -222,30 +219,29 @@ __all__ = [
     "LinkNetwork",
     "LinkTable",
     "Localizer",
-    "LocalizerChoice",
     "Located",
     "LogDistance",
     "Logbook",
     "Lpl",
     "Mac",
-    "MacChoice",
     "MarkovNetwork",
     "Message",
+    "Motes",
     "Move",
     "Neighbour",
+    "Networking",
     "Node",
     "Nodes",
-    "NodesFile",
     "NonNegative",
     "Outcome",
     "Packet",
     "Part",
     "PathLoss",
+    "Paths",
     "PeriodS",
     "Periodic",
     "Pilot",
     "Planner",
-    "PlannerChoice",
     "Plant",
     "Points",
     "Poisson",
@@ -266,30 +262,34 @@ __all__ = [
     "RangeM",
     "Ranging",
     "Rate",
+    "Ratio8",
     "Reachability",
+    "Real8",
+    "Real16",
+    "Real32",
     "Reason",
-    "RechargeS",
     "Recurrent",
     "References",
+    "Reserve",
     "Rotor",
     "RoundLocalizer",
     "Router",
-    "RouterChoice",
     "Routes",
+    "Rows",
     "Run",
     "Scenario",
     "Searching",
-    "ShadowingDb",
+    "Serial8",
+    "Serial16",
     "Share",
     "Shared",
     "SideM",
     "Sightings",
     "Sigma",
+    "Site",
     "Solver",
     "Speed",
     "StationNetwork",
-    "StayPeriodS",
-    "StayTiming",
     "StopWhenAllDead",
     "StopWhenQuiet",
     "Streams",
@@ -299,20 +299,16 @@ __all__ = [
     "SweepError",
     "Teamwork",
     "Timeline",
+    "Timestamp",
     "Tour",
     "Track",
     "TrackedAnimals",
     "Tracks",
-    "TracksFile",
-    "TracksStart",
     "Traffic",
     "Uav",
-    "UavBatteryJ",
-    "UavSpeed",
-    "Uavs",
     "Uniform",
     "World",
-    "animals_of",
+    "about",
     "choose",
     "choose_localizer",
     "compare",
@@ -328,6 +324,7 @@ __all__ = [
     "locate",
     "main",
     "new",
+    "one_of",
     "pick_ups",
     "planner_figures",
     "plot",
@@ -343,4 +340,5 @@ __all__ = [
     "staffed",
     "sweep",
     "traffic_measures",
+    "with_groups",
 ]

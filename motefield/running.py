@@ -5,6 +5,7 @@ from pathlib import Path
 
 from motefield.building.engine import engine_hash
 from motefield.building.experiment import Experiment, ScenarioSource
+from motefield.building.paths import is_path
 from motefield.results import folder as files
 from motefield.results.run import Run
 from motefield.results.summary import analyse
@@ -31,7 +32,8 @@ def run(
 
     Args:
         scenario: A bundled name, a script's path, a scenario function or a built `Scenario`.
-        parameters: Values for the scenario's parameters, which can also be given as keywords.
+        parameters: Values for the scenario's parameters, which can also be given as keywords;
+            and settings by their paths, such as `router.tries`.
         out: The run's folder; by default a new one under runs/.
         force: Replace the run that `out` holds.
         trace: "frames" adds every frame's fate at every receiver.
@@ -44,13 +46,14 @@ def run(
         raise InputError(f"trace={trace!r}: must be packets or frames.")
     given = {**(parameters or {}), **settings}
     if isinstance(scenario, Scenario):
-        if given:
-            raise InputError(f"A built Scenario takes no parameters, but got {', '.join(given)}.")
-        built, origin = scenario, dict[str, object](scenario="custom")
+        if others := [name for name in given if not is_path(name)]:
+            raise InputError(f"A built Scenario takes no parameters, but got {', '.join(others)}.")
+        experiment = Experiment(lambda: scenario)
+        experiment.name, experiment.script = "custom", None
     else:
         experiment = Experiment(scenario)
-        values = experiment.values(given)
-        built, origin = experiment.build(values), experiment.origin(values)
+    values = experiment.values(given)
+    built, origin = experiment.build(values), experiment.origin(values)
     origin["engine_sha256"] = engine_hash()
     target = None if out is None else Path(out)
     with files.claim(target, str(origin["scenario"]), force=force) as (work, final):

@@ -7,14 +7,15 @@ from typing import ClassVar, NamedTuple
 from sim.node import Protocol
 from sim.trace.events.kinds import Reason
 from sim.trace.events.localization import ESTIMATE, NO_ESTIMATE, UNLOCALIZED
+from sim.wire import Coordinate, Real8
 
 
 class Estimate(NamedTuple):
     """A believed position. `sigma_m` is its expected RMS error, if the method knows it."""
 
-    x: float
-    y: float
-    sigma_m: float | None = None
+    x: Coordinate
+    y: Coordinate
+    sigma_m: Real8 | None = None
 
 
 class Localizer(Protocol):

@@ -8,73 +8,52 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from motefield import (
-    SENT,
-    BlockedLossDb,
-    BlockedShare,
-    CramerRaoBound,
-    Csma,
-    Deployment,
-    DurationS,
-    Exponent,
-    FadingDb,
-    InputError,
-    Layout,
-    LocalizerChoice,
-    LogDistance,
-    Points,
-    Promotion,
-    RangeM,
-    Run,
-    Scenario,
-    ShadowingDb,
-    StationNetwork,
-    StopWhenQuiet,
-    Streams,
-    Swarm,
-    choose_localizer,
-    main,
-)
+import motefield as mf
 
 EAST_M = 3000 * math.sqrt(3)
 STATIONS = ((0, 0), (EAST_M, 3000), (0, 6000), (-EAST_M, 3000), (-EAST_M, -3000))
 AREA = (-EAST_M, -3000, EAST_M, 6000)
 CENTRE, PAPERS_POINT = (0, 1500), (1000, 2000)
+AIR = mf.Air(range_m=200_000, duration_s=300, fail_at_s=0, fixed=("warmup_s",))
 
 
 @dataclasses.dataclass(frozen=True)
-class Site(Deployment):
+class Area(mf.Deployment):
+    """The five stations, and the mobiles.
+
+    Args:
+        mobiles: Number of mobiles.
+        at_papers_point: Whether they all stand there, and not all over the area.
+    """
+
     mobiles: int
     at_papers_point: bool
 
-    def place(self, streams: Streams) -> Layout:
+    def place(self, streams: mf.Streams) -> mf.Layout:
         points = streams.arrays("mobiles").uniform(AREA[:2], AREA[2:], (self.mobiles, 2))
         if self.at_papers_point:
             points[:] = PAPERS_POINT
         everyone = [*STATIONS, *points.tolist()]
-        return Points(everyone, anchors=range(len(STATIONS)), bounds=AREA).place(streams)
+        return mf.Points(everyone, anchors=range(len(STATIONS)), bounds=AREA).place(streams)
 
 
-def centre_guess(run: Run) -> dict[str, float]:
+def centre_guess(run: mf.Run) -> dict[str, float]:
     """The error of using no readings at all, which any method must beat."""
     mobiles = run.nodes.filter(anchor=0).select("x", "y").to_numpy()
     return {"centre_guess_rms_m": np.sqrt(((mobiles - CENTRE) ** 2).sum(axis=1).mean())}
 
 
+@mf.with_groups
 def scenario(
-    localizer: LocalizerChoice = "cooperative",
+    localizer: Annotated[mf.Choice, mf.one_of(mf.LOCALIZERS)] = "cooperative",
     mobiles: Annotated[int, Field(ge=1, le=5000)] = 200,
     place: Literal["area", "paper"] = "area",
     confined: bool = False,
     measurements: Annotated[int, Field(ge=1, le=50)] = 10,
-    range_m: RangeM = 200_000,
-    exponent: Exponent = 3,
-    shadowing_db: ShadowingDb = 4,
-    fading_db: FadingDb = 2,
-    blocked_share: BlockedShare = 0,
-    blocked_loss_db: BlockedLossDb = 10,
-    duration_s: DurationS = 300,
-) -> Scenario:
+    blocked_share: mf.Share = 0,
+    blocked_loss_db: mf.NonNegative = 10,
+    air: mf.Air = AIR,
+) -> mf.Scenario:
     """Mobiles only listen, so each is a trial of its own, with its own shadowing.
 
     Args:
@@ -82,34 +61,30 @@ def scenario(
         place: All over the surveyed area, which the stations span; or all at (1000, 2000).
         confined: Search only the surveyed area. For the swarms and `ml`.
         measurements: Beacons from each station, for the methods that solve once.
+        blocked_share: The share of links with no line of sight.
+        blocked_loss_db: The extra loss on those links.
+        fail_at_s: When they die.
         duration_s: The longest simulated time.
     """
-    channel = LogDistance(
-        range_m,
-        exponent,
-        shadowing_db=shadowing_db,
-        fading_db=fading_db,
-        blocked_share=blocked_share,
-        blocked_loss_db=blocked_loss_db,
-    )
-    method = choose_localizer(localizer, channel, promote=False)
-    if isinstance(method, Promotion):
+    channel = air.make_channel(blocked_share=blocked_share, blocked_loss_db=blocked_loss_db)
+    method = air.make_localizer(localizer, channel, promote=False)
+    if isinstance(method, mf.Promotion):
         method = replace(method, beacons=measurements)
         if localizer == "bp-ls":
-            method.ranging = StationNetwork(method.path_loss, STATIONS, AREA)
+            method.ranging = mf.StationNetwork(method.path_loss, STATIONS, AREA)
     if confined:
-        if not (isinstance(method, Promotion) and isinstance(method.solver, Swarm)):
-            raise InputError("confined=true needs a localizer that searches, such as ml or gwo.")
+        if not (isinstance(method, mf.Promotion) and isinstance(method.solver, mf.Swarm)):
+            raise mf.InputError("confined=true needs a localizer that searches, such as ml or gwo.")
         method.solver = replace(method.solver, area=AREA)
-    return Scenario(
-        field=Site(mobiles, place == "paper"),
-        channel=channel,
-        stack=[Csma(), method],
-        parts=[CramerRaoBound(cooperative=False), StopWhenQuiet(SENT, 30)],
-        duration_s=duration_s,
+    settling = [mf.CramerRaoBound(cooperative=False), mf.StopWhenQuiet(mf.SENT, 30)]
+    return air.scenario(
+        Area(mobiles, place == "paper"),
+        channel,
+        [air.make_mac(), method],
+        parts=[] if air.moving_share else settling,
         metrics=[centre_guess],
     )
 
 
 if __name__ == "__main__":
-    main(scenario)
+    mf.main(scenario)

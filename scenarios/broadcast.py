@@ -6,33 +6,25 @@ from dataclasses import dataclass
 from scipy.optimize import brentq
 from scipy.spatial import KDTree
 
-from motefield import (
-    NS3_RADIO,
-    BatteryJ,
-    Csma,
-    DurationS,
-    FadingDb,
-    LogDistance,
-    Message,
-    Nodes,
-    Protocol,
-    Run,
-    Scenario,
-    ShadowingDb,
-    Uniform,
-    main,
-)
+import motefield as mf
 
 RANGE_M = 50
 NEIGHBOURS = 20
+AIR = mf.Air(
+    radio="ns-3",
+    shadowing_db=0,
+    fading_db=0,
+    duration_s=10,
+    fixed=("range_m", "exponent", "warmup_s"),
+)
 
 
 @dataclass(frozen=True)
-class Hello(Message):
+class Hello(mf.Message):
     size_bytes = 30
 
 
-class Broadcaster(Protocol):
+class Broadcaster(mf.Protocol):
     def setup(self) -> None:
         self.received = 0
         self.node.on(Hello, self.count)
@@ -52,7 +44,7 @@ def side_m(nodes: int) -> float:
     return RANGE_M / float(brentq(surplus, 0, 1)) if surplus(1) > 0 else RANGE_M
 
 
-def receptions(run: Run) -> dict[str, float | None]:
+def receptions(run: mf.Run) -> dict[str, float | None]:
     tree = KDTree(run.nodes.select("x", "y").to_numpy())
     degree = (int(tree.count_neighbors(tree, RANGE_M)) - tree.n) / tree.n
     per_frame = run.scan("sent").select("receptions").mean().collect().item()
@@ -64,25 +56,15 @@ def receptions(run: Run) -> dict[str, float | None]:
     }
 
 
-def scenario(
-    nodes: Nodes = 300,
-    duration_s: DurationS = 10,
-    shadowing_db: ShadowingDb = 0,
-    fading_db: FadingDb = 0,
-    battery_j: BatteryJ = None,
-) -> Scenario:
-    return Scenario(
-        field=Uniform(nodes, side_m=side_m(nodes)),
-        radio=NS3_RADIO,
-        channel=LogDistance(
-            reference_loss_db=57.231, exponent=3, shadowing_db=shadowing_db, fading_db=fading_db
-        ),
-        stack=[Csma(), Broadcaster()],
-        duration_s=duration_s,
-        battery_j=battery_j,
+@mf.with_groups
+def scenario(nodes: mf.Nodes = 300, air: mf.Air = AIR) -> mf.Scenario:
+    return air.scenario(
+        mf.Uniform(nodes, side_m=side_m(nodes)),
+        air.make_channel(range_m=None, reference_loss_db=57.231),
+        [air.make_mac(), Broadcaster()],
         metrics=[receptions],
     )
 
 
 if __name__ == "__main__":
-    main(scenario)
+    mf.main(scenario)

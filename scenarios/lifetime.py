@@ -1,96 +1,41 @@
 """Batteries run down while nodes report to a sink, by way of their cluster heads."""
 
-from motefield import (
-    CLUSTERINGS,
-    MACS,
-    ROUTERS,
-    SINK_ROLES,
-    Anchors,
-    BatteryJ,
-    Beacons,
-    Clustering,
-    ClusteringChoice,
-    Count,
-    DurationS,
-    Exponent,
-    FadingDb,
-    LocalizerChoice,
-    LogDistance,
-    Mac,
-    MacChoice,
-    Nodes,
-    NodesFile,
-    Periodic,
-    PeriodS,
-    PositiveCount,
-    RangeM,
-    Router,
-    RouterChoice,
-    Scenario,
-    ShadowingDb,
-    SideM,
-    StopWhenAllDead,
-    choose,
-    choose_localizer,
-    field_of,
-    lifetime_measures,
-    main,
-    traffic_measures,
-)
+import motefield as mf
+
+SITE = mf.Site(nodes=100, side_m=170, mac="lpl", battery_j=100, duration_s=30 * 86_400)
 
 
+@mf.with_groups
 def scenario(
-    mac: MacChoice = "lpl",
-    clustering: ClusteringChoice = "grid",
-    battery_j: BatteryJ = 100,
-    router: RouterChoice = "recurrent",
-    localizer: LocalizerChoice = "cooperative",
-    period_s: PeriodS | None = 600,
-    payload_bytes: Count = 30,
-    cells: PositiveCount = 2,
-    nodes: Nodes = 100,
-    anchors: Anchors | None = None,
-    side_m: SideM = 170,
-    nodes_file: NodesFile = None,
-    range_m: RangeM = 40,
-    exponent: Exponent = 3,
-    shadowing_db: ShadowingDb = 4,
-    fading_db: FadingDb = 2,
-    duration_s: DurationS = 30 * 86_400,
-) -> Scenario:
+    networking: mf.Networking = mf.Networking(localizer="cooperative", clustering="grid"),
+    period_s: mf.PeriodS | None = 600,
+    payload_bytes: mf.Count = 30,
+    site: mf.Site = SITE,
+) -> mf.Scenario:
     """Every sensor has the same battery, and the run ends when the last one dies.
 
-    Heads send on to the sink, which has mains power. It is the last node, or the file's.
+    The sink has mains power, and stands in no election. It is the last node, or the file's.
 
     Args:
         period_s: Time between a node's readings; none for nodes that only beacon.
         payload_bytes: Size of a reading.
-        cells: Cells along each side of the grid.
-        anchors: Nodes that know their own positions; by default a tenth.
     """
-    anchors = nodes // 10 if anchors is None else anchors
-    field = field_of(nodes, anchors, side_m, nodes_file, {"sink": 1})
-    channel = LogDistance(range_m, exponent, shadowing_db=shadowing_db, fading_db=fading_db)
-    sink = sensor = links = [choose("mac", mac, MACS, Mac), Beacons()]
-    locating = choose_localizer(localizer, channel)
-    heads = choose(
-        "clustering", clustering, CLUSTERINGS, Clustering, cells=cells, bounds=field.bounds
-    )
-    routing = choose("router", router, ROUTERS, Router)
-    if period_s is not None:
-        sink = [*links, locating, routing]
-        sensor = [*links, locating, heads, routing, Periodic(1 / period_s, payload_bytes)]
-    sensors = ["sensor", *(role for role in field.roles if role not in SINK_ROLES)]
-    return Scenario(
-        field=field,
-        channel=channel,
-        stack=dict.fromkeys(SINK_ROLES, sink) | dict.fromkeys(sensors, sensor),
-        parts=[StopWhenAllDead()],
-        duration_s=duration_s,
-        battery_j=dict.fromkeys(sensors, battery_j),
-        metrics=[traffic_measures, lifetime_measures],
+    field, channel = site.make_field(sinks=1), site.make_channel()
+    stack = networking.stack(site, field, channel)
+    if period_s is None:
+        sensor = sink = [site.make_mac(), mf.Beacons()]
+    else:
+        sensor = [*stack, mf.Periodic(1 / period_s, payload_bytes)]
+        sink = [protocol for protocol in stack if not isinstance(protocol, mf.Clustering)]
+    return site.scenario(
+        field,
+        channel,
+        sensor,
+        sink=sink,
+        parts=[mf.StopWhenAllDead()],
+        metrics=[mf.traffic_measures, mf.lifetime_measures],
     )
 
 
 if __name__ == "__main__":
-    main(scenario)
+    mf.main(scenario)

@@ -51,6 +51,9 @@ class Clock(simpy.Environment):
     def _now(self, now_us: Any) -> None:
         self.now_us = now_us
 
+    def reading_at(self, true_us: int) -> int:
+        return true_us
+
     def call(
         self, delay_us: int, action: Callable[[], object], owner: Owner, priority: int = NORMAL
     ) -> None:

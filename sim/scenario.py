@@ -7,12 +7,14 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from sim.node import Network, Protocol
+from sim.node.hardware import Hardware
 from sim.radio.channel import Channel
 from sim.radio.profiles import CC2420, RadioProfile
 from sim.settings import InputError, NonNegative, Positive, frozen
 from sim.world.deployment import Deployment, Layout
 from sim.world.world import Part
 
+PLAIN = Hardware()
 MAX_DURATION_S = 20 * 366 * 86_400
 
 Duration = Annotated[float, Field(ge=1e-6, le=MAX_DURATION_S)]
@@ -25,6 +27,8 @@ class Scenario:
     Args:
         stack: The protocols of every node, or of each role.
         battery_j: The battery of every node, or of each role. The others have mains power.
+        hardware: The processor, clock and solar panel of every node, or of each role.
+        drifts_ppm: The true drift of some nodes' clocks, by number, in place of a random one.
         parts: Whatever else acts on the world, such as movement and faults.
         warmup_s: Packets generated before this time are left out of the packet metrics.
         metrics: Functions of the finished `Run`. Each returns a mapping of new summary keys to
@@ -38,6 +42,10 @@ class Scenario:
     duration_s: Duration
     radio: RadioProfile = CC2420
     battery_j: Positive | Mapping[str, Positive | None] | None = None
+    hardware: Hardware | Mapping[str, Hardware] = PLAIN
+    drifts_ppm: Mapping[int, Annotated[float, Field(ge=-1000, le=1000)]] = dataclasses.field(
+        default_factory=dict
+    )
     animals: Part | None = None
     uavs: Sequence[Part] = ()
     parts: Sequence[Part] = ()
@@ -66,13 +74,22 @@ class Scenario:
         stacks = [(role, self.stack_of(role)) for role in dict.fromkeys(layout.roles)]
         guests = filter(None, (part.guest(layout) for part in self.all_parts))
         stacks += [(guest.role, guest.stack) for guest in guests]
-        network = Network(stacks)
+        tolerances_ppm = [self.hardware_of(role).clock_drift_ppm for role, _ in stacks]
+        network = Network(stacks, max([*tolerances_ppm, *map(abs, self.drifts_ppm.values())]))
+        if any(not 0 <= node < len(layout.points) for node in self.drifts_ppm):
+            raise InputError(f"drifts_ppm: nodes are numbered from 0 to {len(layout.points) - 1}.")
+        self.channel.check(self.radio)
         for _, stack in stacks:
             for protocol in stack:
                 protocol.check(stack, network)
         for part in self.all_parts:
             part.check(layout)
         return network
+
+    def hardware_of(self, role: str) -> Hardware:
+        return (
+            self.hardware.get(role, PLAIN) if isinstance(self.hardware, Mapping) else self.hardware
+        )
 
     def battery_of(self, role: str) -> float | None:
         return self.battery_j.get(role) if isinstance(self.battery_j, Mapping) else self.battery_j

@@ -14,6 +14,7 @@ from sim.scenario import Scenario
 from sim.settings import InputError
 from sim.trace.manifest import MANIFEST, TRACE, new_manifest, write_json
 from sim.trace.writer import TraceWriter
+from sim.world.sun import shine
 from sim.world.world import World
 
 TraceLevel = Literal["packets", "frames"]
@@ -75,6 +76,7 @@ def simulate(
 
 def _advance(world: World, progress: Progress | None) -> None:
     planned_us = world.end_us
+    world.clock.process(shine(world))
     world.clock.process(_sample_energy(world))
     for step in range(1, PROGRESS_STEPS + 1):
         world.clock.advance(planned_us * step // PROGRESS_STEPS)

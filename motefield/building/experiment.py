@@ -1,50 +1,19 @@
 """A scenario function, its parameters, and the checking of values for them."""
 
 import dataclasses
-import functools
 import inspect
+import logging
 import typing
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
 
-import docstring_parser
-import pydantic
-from pydantic.fields import FieldInfo
-
+from motefield.building.parameter import REQUIRED, Parameter, documented
+from motefield.building.paths import applied, building_with, is_path, setting_at, unknown_path
 from motefield.building.scripts import bundled, file_hash, find_script, load, own_script
 from sim.scenario import Scenario
-from sim.settings import VALIDATION, InputError, complaint, unknown
+from sim.settings import InputError, unknown
 
 ScenarioSource = str | Path | Callable[..., Scenario]
-
-REQUIRED = inspect.Parameter.empty
-
-
-@dataclass(frozen=True)
-class Parameter:
-    name: str
-    annotation: Any
-    default: object
-    meaning: str
-
-    @functools.cached_property
-    def _adapter(self) -> pydantic.TypeAdapter[Any]:
-        return pydantic.TypeAdapter(tuple[self.annotation], config=VALIDATION)  # type: ignore[name-defined]
-
-    def checked(self, value: object) -> object:
-        """The value in the parameter's type. Text is parsed, and "none" is None where allowed."""
-        adapter = self._adapter
-        if isinstance(value, str) and value.strip().lower() in ("", "none", "null"):
-            try:
-                return adapter.validate_python((None,))[0]
-            except pydantic.ValidationError:
-                pass
-        try:
-            return adapter.validate_python((value,))[0]
-        except pydantic.ValidationError as error:
-            raise complaint(error, self.name) from None
 
 
 class Experiment:
@@ -53,7 +22,7 @@ class Experiment:
     def __init__(self, source: ScenarioSource) -> None:
         if callable(source):
             self.function = source
-            file = Path(getattr(source, "__globals__", {}).get("__file__", ""))
+            file = Path(getattr(inspect.unwrap(source), "__globals__", {}).get("__file__", ""))
             self.script = file.resolve() if file.is_file() else None
         else:
             self.script = find_script(source).resolve()
@@ -68,21 +37,40 @@ class Experiment:
         return self.parameters[name]
 
     def values(self, given: Mapping[str, object]) -> dict[str, object]:
-        """Every parameter's checked value."""
+        """Every parameter's checked value, and that of each setting that is given by its path."""
         values = {name: parameter.default for name, parameter in self.parameters.items()}
-        values |= {name: self.parameter(name).checked(value) for name, value in given.items()}
+        paths = {name: value for name, value in given.items() if is_path(name)}
+        values |= {n: self.parameter(n).checked(v) for n, v in given.items() if n not in paths}
         for name, value in values.items():
             if value is REQUIRED:
                 raise InputError(f"{self.name} needs {name}: give it with --set {name}=...")
-            if (file := input_file(value)) and not file.is_file():
-                raise InputError(f"{name}: {file} is not a file.")
+        if paths:
+            _check_files(values)
+            scenario = self.preview(values)
+            for path, value in paths.items():
+                if setting := setting_at(scenario, path):
+                    values[path] = setting.checked(value)
+                elif value is not None:  # a sweep's table has None where a case lacks a setting
+                    raise unknown_path(scenario, path)
+        _check_files(values)
         return values
 
     def build(self, values: Mapping[str, object]) -> Scenario:
-        scenario = self.function(**values)
+        paths = {name: value for name, value in values.items() if is_path(name)}
+        with building_with(paths):
+            scenario = self.function(**{n: v for n, v in values.items() if n not in paths})
         if not isinstance(scenario, Scenario):
             raise InputError(f"{self.name}: the scenario function must return a Scenario.")
-        return scenario
+        return applied(scenario, paths)
+
+    def preview(self, values: Mapping[str, object]) -> Scenario:
+        """`build` without the messages, which the real build will give."""
+        log = logging.getLogger("motefield")
+        was_disabled, log.disabled = log.disabled, True
+        try:
+            return self.build(values)
+        finally:
+            log.disabled = was_disabled
 
     def origin(self, values: Mapping[str, object]) -> dict[str, object]:
         """What the manifest says of where a run came from."""
@@ -118,18 +106,18 @@ def plain(value: object) -> object:
     return str(value)
 
 
+def _check_files(values: Mapping[str, object]) -> None:
+    for name, value in values.items():
+        if (file := input_file(value)) and not file.is_file():
+            raise InputError(f"{name}: {file} is not a file.")
+
+
 def _parameters(function: Callable[..., Scenario]) -> dict[str, Parameter]:
-    hints = typing.get_type_hints(function, include_extras=True)
-    documented = {
-        entry.arg_name: " ".join((entry.description or "").split())
-        for entry in docstring_parser.parse(function.__doc__ or "").params
+    hints, meanings = (
+        typing.get_type_hints(function, include_extras=True),
+        documented(function.__doc__),
+    )
+    return {
+        name: Parameter.of(name, hints.get(name, REQUIRED), declared.default, meanings.get(name))
+        for name, declared in inspect.signature(function).parameters.items()
     }
-    parameters = {}
-    for name, declared in inspect.signature(function).parameters.items():
-        default = declared.default
-        hint = hints.get(name, type(default) if type(default) in (bool, int, float, str) else Any)
-        notes = typing.get_args(hint) if typing.get_origin(hint) is Annotated else ()
-        described = [note.description for note in notes if isinstance(note, FieldInfo)]
-        meaning = documented.get(name) or next(filter(None, described[::-1]), "")
-        parameters[name] = Parameter(name, hint, default, meaning)
-    return parameters

@@ -3,11 +3,11 @@
 import dataclasses
 import math
 from functools import partial
-from typing import Annotated, Any, cast
+from typing import Any, cast
 
 import numpy as np
-from pydantic import Field
 
+from motefield.building.paths import as_it_will_be
 from motefield.building.scripts import choose
 from protocols.localization.methods import LOCALIZERS
 from protocols.localization.promotion import Promotion
@@ -17,13 +17,7 @@ from protocols.localization.solvers import Solver
 from protocols.localizer import Localizer
 from sim.radio.channel import Channel, LinkTable
 from sim.radio.profiles import CC2420, RadioProfile
-from sim.settings import InputError, LossDb, Share
-
-LocalizerChoice = Annotated[
-    Any, Field(description=f"One of {', '.join(LOCALIZERS)}; or your own, as my.py:Class.")
-]
-BlockedShare = Annotated[Share, Field(description="The share of links with no line of sight.")]
-BlockedLossDb = Annotated[LossDb, Field(description="The extra loss on those links.")]
+from sim.settings import InputError
 
 
 def choose_localizer(
@@ -44,11 +38,16 @@ def choose_localizer(
         range_noise_m: σ of a Gaussian error that the nodes add to each distance.
         settings: Such as `refresh_s`; passed to a method whose constructor names them.
     """
+    rated_dbm = radio.power_dbm
+    channel, radio = as_it_will_be(channel, radio)
     told = path_loss or surveyed(channel, radio)
+    louder_db = radio.power_dbm - rated_dbm
+    if path_loss and louder_db:
+        told = dataclasses.replace(told, rssi_at_1m_dbm=told.rssi_at_1m_dbm + louder_db)
     if isinstance(channel, LinkTable):
         # No edge is told: walls and gaps in a log make silence a poor sign of distance.
         weakest_dbm = min((link.rssi_dbm for link in channel.links), default=radio.edge_dbm)
-        longest_m = told.longest_m or float(told.distance_m(weakest_dbm))
+        longest_m = told.longest_m or float(told.distance_m(weakest_dbm + louder_db))
         told = dataclasses.replace(told, longest_m=longest_m)
     elif told.edge_dbm is None:
         told = dataclasses.replace(told, edge_dbm=radio.edge_dbm)
@@ -73,7 +72,7 @@ def surveyed(channel: Channel, radio: RadioProfile) -> PathLoss:
     if isinstance(channel, LinkTable):
         raise InputError("Localizing over a LinkTable needs a path_loss, such as PathLoss.fit's.")
     distance_m = np.geomspace(1, 1e6, 241)
-    rssi_dbm = radio.power_dbm - channel.loss_db(distance_m, radio)
+    rssi_dbm = channel.mean_rssi_dbm(distance_m, radio)
     # The last decade before the edge of the range holds nearly all the links.
     last = max(int((rssi_dbm >= radio.edge_dbm).sum()), 2)
     usual = slice(max(last - 40, 0), last)

@@ -1,59 +1,82 @@
-"""What the scenarios with animals and UAVs share: their parameters, and the parts made of them."""
+"""What the scenarios with animals and UAVs share."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field
-
+from motefield.building.groups import Group
+from motefield.building.quantities import Choice, about, one_of
+from motefield.building.scripts import choose
 from motefield.building.tracked import TrackedAnimals
+from motefield.building.yardsticks import Clairvoyant
 from protocols.collection.logbook import Logbook
 from protocols.collection.pilot import Pilot
 from protocols.collection.planners.choices import PLANNERS
 from protocols.collection.planners.planner import Planner
 from protocols.collection.teamwork import Teamwork, UavCount
+from protocols.collection.uploads import Polling
 from protocols.mac.matching import MatchingMac
 from sim.grid import CellsPerSide, Grid
 from sim.node import Protocol
 from sim.settings import Count, InputError, NonNegative, Positive, Share
 from sim.world.animals import Animals, StayPeriod, StayReports
-from sim.world.flight import Airspeed, Altitude, Base, Uav
+from sim.world.flight import Airspeed, Base, Uav
 from sim.world.herd import AnimalCount, Herd
 from sim.world.world import Part
 
-Cells = Annotated[CellsPerSide, Field(description="Cells along each side of the field.")]
-HerdSize = Annotated[AnimalCount, Field(description="Synthetic animals, without a tracks_file.")]
-HerdSeed = Annotated[Count | None, Field(description="Fixes the herd's paths, whatever the seed.")]
-TracksFile = Annotated[Path | None, Field(description="Real animals: Movebank or plain CSV, GPX.")]
-TracksStart = Annotated[
-    str | None, Field(description="ISO start of the tracks' window; none for the busiest.")
-]
-StayPeriodS = Annotated[StayPeriod, Field(description="Time between the events of a stay.")]
-StayTiming = Annotated[StayReports, Field(description="The events of a stay: periodic or random.")]
-DecayPerMin = Annotated[NonNegative, Field(description="Rate at which a report loses its value.")]
-PlannerChoice = Annotated[Any, Field(description=f"{', '.join(PLANNERS)}, or file.py:Class.")]
-Epsilon = Annotated[Share, Field(description="Chance that q-learning or greedy steps at random.")]
-Uavs = Annotated[UavCount, Field(description="Number of UAVs.")]
-UavSpeed = Annotated[Airspeed, Field(description="A UAV's speed.")]
-AltitudeM = Annotated[Altitude, Field(description="A UAV's height above the sensors.")]
-UavBatteryJ = Annotated[Positive | None, Field(description="A UAV's battery; none for no limit.")]
-RechargeS = Annotated[NonNegative, Field(description="Time at the base for a full battery.")]
 
+@dataclass(frozen=True, kw_only=True)
+class Reserve(Group):
+    """The animals, what a report of them is worth, and the UAVs that collect the reports."""
 
-def animals_of(
-    grid: Grid,
-    animals: int,
-    tracks_file: Path | None = None,
-    tracks_start: str | None = None,
-    herd_seed: int | None = None,
-    **events: Any,
-) -> Animals:
-    """The file's animals if there is one, or else a herd. `events` are settings of `Animals`."""
-    if tracks_file is not None:
-        return TrackedAnimals(grid, tracks_file, tracks_start, **events)
-    if tracks_start is not None:
-        raise InputError("tracks_start needs a tracks_file.")
-    return Herd(grid, animals, seed=herd_seed, **events)
+    cells: Annotated[CellsPerSide, about("Cells along each side of the field.")] = 4
+    animals: Annotated[AnimalCount, about("Synthetic animals, without a tracks_file.")] = 5
+    herd_seed: Annotated[Count | None, about("Fixes the herd's paths, whatever the seed.")] = None
+    tracks_file: Annotated[Path | None, about("Real animals: Movebank or plain CSV, GPX.")] = None
+    tracks_start: Annotated[
+        str | None, about("ISO start of the tracks' window; none for the busiest.")
+    ] = None
+    stay_reports: Annotated[StayReports, about("A stay's events: periodic or random.")] = "periodic"
+    stay_period_s: Annotated[StayPeriod, about("Time between the events of a stay.")] = 1800
+    decay_per_min: Annotated[NonNegative, about("Rate at which a report loses its value.")] = 0.05
+    uavs: Annotated[UavCount, about("Number of UAVs.")] = 1
+    planner: Annotated[Choice, one_of(PLANNERS)] = "predictive"
+    epsilon: Annotated[Share, about("Chance that q-learning or greedy steps at random.")] = 0.2
+    speed_m_s: Annotated[Airspeed, about("A UAV's speed.")] = 10
+    uav_battery_j: Annotated[Positive | None, about("A UAV's battery; none for no limit.")] = None
+    recharge_s: Annotated[NonNegative, about("Time at the base for a full battery.")] = 300
+
+    def make_animals(self, grid: Grid, sensing_m: float | None) -> Animals:
+        """The file's animals if there is one, or else a herd."""
+        events: dict[str, Any] = {"sensing_m": sensing_m, "stay_reports": self.stay_reports}
+        events |= self._value
+        if self.tracks_file is not None:
+            return TrackedAnimals(grid, self.tracks_file, self.tracks_start, **events)
+        if self.tracks_start is not None:
+            raise InputError("tracks_start needs a tracks_file.")
+        return Herd(grid, self.animals, seed=self.herd_seed, **events)
+
+    def make_uavs(
+        self, grid: Grid, polling: Polling | None, altitude_m: float = 100, **rules: Any
+    ) -> Sequence[Part]:
+        """`rules` go to a planner that names them. Without `polling` the heads are ideal."""
+        planners = PLANNERS if polling else PLANNERS | {"clairvoyant": Clairvoyant}
+        rules |= self._value | {"epsilon": self.epsilon}
+        return fleet(
+            self.uavs,
+            grid,
+            choose("planner", self.planner, planners, Planner, **rules),
+            *filter(None, [polling]),
+            speed_m_s=self.speed_m_s,
+            altitude_m=altitude_m,
+            battery_j=self.uav_battery_j,
+            recharge_s=self.recharge_s,
+        )
+
+    @property
+    def _value(self) -> dict[str, Any]:
+        return {"stay_period_s": self.stay_period_s, "decay_per_min": self.decay_per_min}
 
 
 def fleet(

@@ -87,7 +87,7 @@ def relocated(value: object, file: Path) -> object:
 def choose(
     parameter: str,
     choice: object,
-    known: Mapping[str, Callable[..., T]],
+    known: Mapping[str, Callable[..., T] | T],
     base: type[T] | tuple[type[T], ...],
     **given: Any,
 ) -> T:

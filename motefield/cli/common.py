@@ -16,7 +16,9 @@ ScenarioArgument = Annotated[
 RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
 SetOption = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="Set a parameter; see `motefield list`."),
+    typer.Option(
+        "--set", metavar="NAME=VALUE", help="Set a parameter, or a path such as router.tries."
+    ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
 

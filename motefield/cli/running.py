@@ -21,28 +21,46 @@ from motefield.cli.common import (
     progress_bar,
 )
 
+LONGEST_DEFAULT = 24
+
 
 class Level(enum.StrEnum):
     packets = enum.auto()
     frames = enum.auto()
 
 
-def list_scenarios(scenario: Annotated[str | None, typer.Argument()] = None) -> None:
+def list_scenarios(
+    scenario: Annotated[str | None, typer.Argument()] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Add every part's settings.")] = False,
+    set_: SetOption = None,
+) -> None:
     """List the scenarios, or one scenario's parameters."""
     from motefield.building.scripts import bundled, headline
 
     if scenario is None:
         print_rows([(name, headline(script)) for name, script in bundled().items()])
         return
-    from motefield.building.experiment import REQUIRED, Experiment
+    from motefield.building.experiment import Experiment
+    from motefield.building.paths import all_paths
 
     experiment = Experiment(scenario)
+    listed = dict(experiment.parameters)
+    if everything:
+        listed |= all_paths(experiment.preview(experiment.values(assignments("--set", set_))))
     print(f"{experiment.name}: {headline(experiment.script) if experiment.script else ''}\n")
-    rows = [("parameter", "default", "meaning")]
-    for name, parameter in experiment.parameters.items():
-        default = "required" if parameter.default is REQUIRED else str(parameter.default)
-        rows.append((name, default, parameter.meaning))
-    print_rows(rows)
+    rows = [(name, _shown(own.default), own.meaning) for name, own in listed.items()]
+    print_rows([("parameter", "default", "meaning"), *rows])
+    if not everything:
+        print("\n--all adds the settings of the parts, such as radio.power_dbm.", file=sys.stderr)
+
+
+def _shown(default: object) -> str:
+    if default is inspect.Parameter.empty:
+        return "required"
+    if isinstance(default, list | tuple):
+        default = ",".join(map(str, default[:LONGEST_DEFAULT]))
+    text = str(getattr(default, "__name__", default))
+    return text if len(text) <= LONGEST_DEFAULT else text[: LONGEST_DEFAULT - 3] + "..."
 
 
 def run(

@@ -7,6 +7,7 @@ from typing import IO
 import polars as pl
 
 from motefield.files.pcap import ACK_BYTES, MAX_ADDRESS, write_pcap
+from motefield.results.metrics.radio import frame_us
 from motefield.results.record import Record
 from sim.settings import InputError
 
@@ -23,9 +24,8 @@ def write_capture(run: Record, file: IO[bytes]) -> None:
 
 def _in_order_of_start(run: Record) -> Iterator[pl.DataFrame]:
     """The trace has a row for each transmission, at its end; this has one for each copy in it."""
-    radio = run.world["radio"]
-    frame_us = ((radio["phy_bytes"] + pl.col("bytes")) * 8e6 / radio["bit_rate"]).round().cast(int)
-    whole = (pl.col("airtime_us") >= frame_us) & (pl.col("bytes") >= ACK_BYTES)
+    copy_us = frame_us(run)
+    whole = (pl.col("airtime_us") >= copy_us) & (pl.col("bytes") >= ACK_BYTES)
     longest_us, left_out = (
         run.scan("sent")
         .select(pl.col("airtime_us").max(), (~whole).sum().alias("left_out"))
@@ -38,7 +38,7 @@ def _in_order_of_start(run: Record) -> Iterator[pl.DataFrame]:
             f"{left_out:,}."
         )
     starts_us = pl.int_ranges(
-        pl.col("t_us") - pl.col("airtime_us"), pl.col("t_us") - frame_us + 1, frame_us
+        pl.col("t_us") - pl.col("airtime_us"), pl.col("t_us") - copy_us + 1, copy_us
     )
     waiting: list[pl.DataFrame] = []
     sent = (piece.events("sent").filter(whole) for piece in run.pieces())

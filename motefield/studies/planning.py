@@ -16,6 +16,7 @@ import cloudpickle
 
 from motefield.building.engine import engine_hash
 from motefield.building.experiment import Experiment, ScenarioSource, input_file, plain
+from motefield.building.paths import is_path, setting_at
 from motefield.building.scripts import bundled, file_hash
 from motefield.files import spellings
 from motefield.files.table import read_table
@@ -72,7 +73,8 @@ def plan(
     with files_read(folders) as read_on_loading:
         experiment = Experiment(scenario)
     for name, value in fixed.items():
-        experiment.parameter(name).checked(value)
+        if not is_path(name):
+            experiment.parameter(name).checked(value)
     asked = _asked(experiment, vary, cases, len(seeds))
     varied = list(dict.fromkeys(name for _, given in asked for name in given))
     for name in varied:
@@ -139,7 +141,8 @@ def _asked(
     """Each case's place in its file, if it has one, and its values as they were given."""
     choices = {}
     for name, values in vary.items():
-        experiment.parameter(name)
+        if not is_path(name):
+            experiment.parameter(name)
         is_list = isinstance(values, Iterable) and not isinstance(values, str | Mapping)
         choices[name] = list(itertools.islice(values, MAX_RUNS + 1)) if is_list else []
         if not choices[name]:
@@ -169,11 +172,12 @@ def _read_cases(experiment: Experiment, file: Path) -> list[tuple[str, Values]]:
     _check_size(len(table.rows))
     names = {header: name for name, header in table.headers.items()}
     for header in table.cells.columns:
-        if header not in names:
+        if header not in names and not is_path(header):
             raise InputError(f"{file}: {unknown('parameter', header, experiment.parameters)}")
     cells = table.texts().rename(names)
     for name in cells.columns:
-        kind, tidied = type(experiment.parameters[name].default), spellings.plain(cells[name])
+        kind = float if is_path(name) else type(experiment.parameters[name].default)
+        tidied = spellings.plain(cells[name])
         if kind is bool:
             tidied = spellings.truth(tidied).cast(str)
         if kind in (bool, int, float):
@@ -191,6 +195,9 @@ def _checked(
     for place, given in asked:
         try:
             values = experiment.values({**fixed, **given})
+            for path in (name for name in varied if name not in values):
+                setting = setting_at(experiment.preview(values), path)
+                values[path] = setting and setting.default
             case = ", ".join(f"{name}={as_text(plain(values[name]))}" for name in varied)
             if case in checked:
                 raise InputError(f"The case {case or 'of all defaults'} comes twice.")

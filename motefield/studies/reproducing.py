@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from motefield.building.experiment import Experiment
+from motefield.building.paths import is_path
 from motefield.files.csv_out import write_csv
 from motefield.studies.comparison import Comparison, Entry
 from motefield.studies.folder.files import is_sweep
@@ -164,10 +165,13 @@ def _fixed(paper: Paper, given: Mapping[str, object]) -> dict[str, dict[str, obj
     for name in given:
         if name in varied:
             raise InputError(f"{name} cannot be set: the paper's experiments vary it.")
-        if name not in free:
+        if name not in free and not is_path(name):
             raise unknown("parameter", name, free)
     return {
-        name: {**study.fixed, **{n: value for n, value in given.items() if n in known[name]}}
+        name: {
+            **study.fixed,
+            **{n: value for n, value in given.items() if n in known[name] or is_path(n)},
+        }
         for name, study in paper.studies.items()
     }
 

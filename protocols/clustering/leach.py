@@ -45,20 +45,22 @@ class Leach(Clustering):
 
     def preference(self, claim: Claim) -> Preference | None:
         """A claim's rank is its round, so that last round's heads need not take theirs back."""
-        return (0, 0) if claim.rank == self._round else None
+        return (0, 0) if claim.rank == self._rank else None
 
     def way_changed(self) -> None:
         if self._timer:
             self._timer.cancel()
         if self.head is None:
             wait_s = self.beacons.pace_s * self.random.uniform(*WAIT_PACES)
-            self._timer = self.node.after(
-                wait_s, lambda: self.lead(NO_HEAD_HEARD, rank=self._round)
-            )
+            self._timer = self.node.after(wait_s, lambda: self.lead(NO_HEAD_HEARD, rank=self._rank))
 
     @property
     def _round(self) -> int:
         return self.node.now_us // self._round_us
+
+    @property
+    def _rank(self) -> int:
+        return self._round % 2**16
 
     def _until_round_s(self) -> float:
         return -self.node.now_us % self._round_us / 1e6
@@ -72,6 +74,7 @@ class Leach(Clustering):
             epoch, chance = epoch + 1, (share + served - 1) / served if served else Fraction(0)
         if self.random.random() < chance:
             self._served_epoch = epoch
-            self.lead(ITS_TURN, rank=self._round)
+            self.lead(ITS_TURN, rank=self._rank)
         else:
             self.gradient.forget(ROUND_OVER)
+            self.gradient.reconsider()  # a head whose clock is ahead may have spoken already

@@ -1,20 +1,23 @@
 """Sensors that report what they notice."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from protocols.localizer import Localizer
 from protocols.routing.router import Router
+from sim.messages import Message
 from sim.node import Protocol, Stimulus
 from sim.settings import NonNegative, settings
+from sim.wire import Address, Coordinate, Serial16, Timestamp
 
-REPORT_BYTES = 16  # the time, the sensor's id, the report's number, and two coordinates
 
+@dataclass(frozen=True, slots=True)
+class Report(Message):
+    """A packet's content, timed by the sensor's clock. It does not say which animal it was."""
 
-class Report(NamedTuple):
-    """A packet's content. It does not say which animal it was. Clocks are taken to agree."""
-
-    number: int
-    place: tuple[float, float] | None
+    sensor: Address
+    number: Serial16
+    t_s: Timestamp
+    place: tuple[Coordinate, Coordinate] | None
 
 
 @settings
@@ -23,6 +26,9 @@ class Sightings(Protocol):
 
     A node with no position yet reports without one. Neighbours notice an event at the same
     instant, so each waits up to `spread_s` before it sends.
+
+    Args:
+        spread_s: The longest wait before a report is sent.
     """
 
     spread_s: NonNegative = 1
@@ -36,6 +42,7 @@ class Sightings(Protocol):
     def _report(self, stimulus: Stimulus) -> None:
         estimate = self._localizer.estimate if self._localizer else None
         self._reports += 1
-        report = Report(self._reports, self.node.gps or (estimate[:2] if estimate else None))
-        packet = self.node.packets.generate(REPORT_BYTES, report, stimulus)
+        place = self.node.gps or (estimate[:2] if estimate else None)
+        report = Report(self.node.id, self._reports, self.node.now, place)
+        packet = self.node.packets.generate(report.size_bytes, report, stimulus)
         self.node.after(self.random.uniform(0, self.spread_s), lambda: self._router.send(packet))

@@ -1,7 +1,7 @@
 """How UAVs divide a field, and tell each other and their base what they know."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
@@ -10,13 +10,13 @@ from pydantic import Field
 
 from protocols.collection.logbook import Contact, Logbook
 from protocols.collection.planners.planner import Intent
-from sim.frames import Message
 from sim.grid import Grid
+from sim.messages import Message
 from sim.node import Process, Protocol
 from sim.settings import Positive, settings
 from sim.trace.events.collection import BRIEFED
+from sim.wire import U16, Address, Serial16
 
-NOTE_BYTES, SIGHTING_BYTES = 16, 4
 SIGHTINGS_PER_NOTE = 16
 
 UavCount = Annotated[int, Field(ge=0, le=16)]
@@ -37,13 +37,9 @@ def divide(grid: Grid, cells: Sequence[int], uavs: int) -> list[list[int]]:
 class Note(NamedTuple):
     """The `number`th contact of the UAV `author`."""
 
-    author: int
-    number: int
+    author: Address
+    number: Serial16
     contact: Contact
-
-    @property
-    def size_bytes(self) -> int:
-        return NOTE_BYTES + SIGHTING_BYTES * len(self.contact.sightings_s)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,22 +47,14 @@ class Hello(Message):
     """Where the sender is bound, and the number of the last note that it has of each author."""
 
     purpose = "teamwork"
-    bound_for: int | None
-    latest: dict[int, int]
-
-    @property
-    def size_bytes(self) -> int:
-        return 3 + 6 * len(self.latest)
+    bound_for: U16 | None
+    latest: Mapping[Address, Serial16]
 
 
 @dataclass(frozen=True, slots=True)
 class Notes(Message):
     purpose = "teamwork"
     notes: tuple[Note, ...]
-
-    @property
-    def size_bytes(self) -> int:
-        return 1 + sum(note.size_bytes for note in self.notes)
 
 
 @settings
@@ -111,7 +99,7 @@ class Teamwork(Protocol):
             self.node.after(self.random.random(), self._hello)
 
     def _hello(self) -> None:
-        self.node.send(Hello(self._bound_for, dict(self._latest)))
+        self.node.send(Hello(self._bound_for, self._latest))
 
     def _write(self, contact: Contact) -> None:
         me, times_s = self.node.id, contact.sightings_s
@@ -146,12 +134,11 @@ class Teamwork(Protocol):
         self._briefing.remove(peer)
 
     def _frames(self, notes: Sequence[Note]) -> Iterator[Notes]:
-        first, size_bytes = 0, 1
-        for at, note in enumerate(notes):
-            size_bytes += note.size_bytes
-            if size_bytes > self.node.max_payload_bytes:
+        first = 0
+        for at in range(1, len(notes)):
+            if Notes(tuple(notes[first : at + 1])).size_bytes > self.node.max_payload_bytes:
                 yield Notes(tuple(notes[first:at]))
-                first, size_bytes = at, 1 + note.size_bytes
+                first = at
         yield Notes(tuple(notes[first:]))
 
     def _read(self, message: Notes, peer: int, rssi_dbm: int) -> None:

@@ -12,13 +12,12 @@ from protocols.clustering.clustering import Clustering
 from protocols.collection.logbook import Logbook
 from protocols.mac.mac import Mac, check_broadcasts
 from protocols.routing.router import Custodian, Router
-from sim.frames import Message, Packet
 from sim.grid import Grid
+from sim.messages import Message, Packet
 from sim.node import Handover, Network, Process, Protocol
 from sim.settings import InputError, NonNegative, PositiveCount, settings
 from sim.trace.events.collection import BUFFER_FULL, OVERFLOWED
-
-UPLOAD_HEADER_BYTES = 8
+from sim.wire import U16, Timestamp
 
 PollPeriod = Annotated[float, Field(ge=1, le=86_400)]
 
@@ -26,7 +25,6 @@ PollPeriod = Annotated[float, Field(ge=1, le=86_400)]
 @dataclass(frozen=True, slots=True)
 class Poll(Message):
     purpose = "polls"
-    size_bytes = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,13 +32,9 @@ class Upload(Message):
     """`since_s` is when the head last gave reports away, or None while more frames are to come."""
 
     purpose = "data"
-    cell: int | None
-    since_s: float | None
+    cell: U16 | None
+    since_s: Timestamp | None
     packets: tuple[Packet, ...]
-
-    @property
-    def size_bytes(self) -> int:
-        return UPLOAD_HEADER_BYTES + sum(packet.size_bytes for packet in self.packets)
 
     def carried(self) -> Sequence[Packet]:
         return self.packets
@@ -134,7 +128,7 @@ class HeadBuffer(Custodian):
         self._uploading = False
 
     def _take_frameful(self) -> tuple[Packet, ...]:
-        room = self.node.max_payload_bytes - UPLOAD_HEADER_BYTES
+        room = self.node.max_payload_bytes - Upload(None, None, ()).size_bytes
         sizes = itertools.accumulate(packet.size_bytes for packet in self._packets)
         fitting = sum(1 for _ in itertools.takewhile(room.__ge__, sizes))
         return tuple(self._packets.popleft() for _ in range(fitting))
@@ -186,5 +180,7 @@ class Polling(Protocol):
         if cell not in self.loudest or rssi_dbm > self.loudest[cell].rssi_dbm:
             self.loudest[cell] = Answer(rssi_dbm, place)
         self._logbook.enter(
-            Handover(head, cell, node.now if since_s is None else since_s, upload.packets)
+            Handover(
+                head, cell, node.now if since_s is None else min(since_s, node.now), upload.packets
+            )
         )

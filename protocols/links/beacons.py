@@ -9,9 +9,10 @@ from protocols.links.estimator import Neighbour, Notes
 from protocols.links.probing import Prober
 from protocols.links.timer import BeaconTimer
 from protocols.mac.mac import Mac, check_broadcasts
-from sim.frames import Message
+from sim.messages import Message, sealed
 from sim.node import Network, Protocol
 from sim.settings import InputError, Positive, settings
+from sim.wire import Address, Ratio8, Serial16
 
 M = TypeVar("M", bound=Message)
 
@@ -25,11 +26,13 @@ class Beacon(Message):
     """`links` tells some neighbours what share of their beacons arrives here."""
 
     purpose = "beacons"
-    size_bytes: int
-    number: int
-    links: Mapping[int, float]
-    notes: Notes
+    number: Serial16
+    links: Mapping[Address, Ratio8]
+    notes: Mapping[type[Message], Message]
     requests: tuple[Message, ...]
+
+
+LINK_BYTES = Beacon(0, {0: 0}, {}, ()).size_bytes - Beacon(0, {}, {}, ()).size_bytes
 
 
 @settings
@@ -123,16 +126,14 @@ class Beacons(Protocol):
         return bool(self._extras or self._requests)
 
     def _send(self, requests: tuple[Message, ...]) -> None:
-        size_bytes = 4
-        for part in (*requests, *self._notes.values()):
-            size_bytes += part.size_bytes
-        links = {}
-        if self._untold:
-            room = min(LINKS_PER_BEACON, max(self.node.max_payload_bytes - size_bytes, 0) // 3)
-            for node in list(itertools.islice(self._untold, room)):
-                links[node] = self._untold.pop(node)
         self._number += 1
-        beacon = Beacon(size_bytes + 3 * len(links), self._number, links, self._notes, requests)
+        beacon = sealed(Beacon(self._number, {}, self._notes, requests))
+        self._notes = beacon.notes  # so that receivers see at a glance whether they are new
+        if self._untold:
+            room = max(self.node.max_payload_bytes - beacon.size_bytes, 0) // LINK_BYTES
+            told = list(itertools.islice(self._untold, min(room, LINKS_PER_BEACON)))
+            links = {node: self._untold.pop(node) for node in told}
+            beacon = Beacon(self._number, links, self._notes, requests)
         self.node.send(beacon)
 
     def _hear(self, beacon: Beacon, sender: int, rssi_dbm: int) -> None:

@@ -3,11 +3,12 @@
 After the four-bit estimator (Fonseca et al. 2007).
 """
 
+import copy
 import math
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from sim.frames import Message
+from sim.messages import MUTABLE_TYPES, Message
 
 M = TypeVar("M", bound=Message)
 Notes = Mapping[type[Message], Any]
@@ -53,7 +54,8 @@ class Neighbour:
 
     def note(self, note_type: type[M]) -> M | None:
         """What this neighbour's beacons last said with `Beacons.say`."""
-        return self.notes.get(note_type)
+        note = self.notes.get(note_type)
+        return copy.deepcopy(note) if note_type in MUTABLE_TYPES else note
 
     def review_beacons(self, number: int, rssi_dbm: int, edge_dbm: float) -> None:
         """Folds in a batch of beacons. While they are few, the RSSI's margin stands in for them."""

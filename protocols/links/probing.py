@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from random import Random
 
 from protocols.links.estimator import Neighbour
-from sim.frames import Message, Outcome
+from sim.frames import Outcome
+from sim.messages import Message
 from sim.node import Node
 from sim.trace.events.routing import LINK_LOST
 
@@ -18,7 +19,6 @@ class Probe(Message):
     """Asks for nothing but the MAC's acknowledgement."""
 
     purpose = "routing"
-    size_bytes = 1
 
 
 class Prober:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
@@ -23,13 +24,12 @@ from protocols.localization.refinement import ITERATIONS, WOLVES, Model, refine
 from protocols.localization.rounds import PURPOSE
 from protocols.localization.solvers import References, Swarm, obstacle
 from protocols.localizer import Estimate
-from sim.frames import Message
+from sim.messages import Message
 from sim.settings import PositiveCount, settings
 from sim.trace.events.localization import PROMOTED
+from sim.wire import Address, Real8, Real16, Rows, Serial8
 
-# A type byte, x and y in centimetres (4 each), σ and the beacon's number. For each neighbour its
-# address, its offsets from the sender (2 each), σ and number. That rounding is not simulated.
-OWN_BYTES, NEIGHBOUR_BYTES, MOST_NEIGHBOURS = 11, 8, 13
+MOST_NEIGHBOURS = 13
 # Paths of few hops use links that shadowing made seem short.
 PATH_STRETCH = 1.35
 # A move by less than this share of σ is no news.
@@ -45,14 +45,19 @@ _ROUGH = Swarm("gwo", population=WOLVES, iterations=ITERATIONS)
 
 @dataclass(frozen=True, slots=True)
 class Position(Message):
-    """The sender's estimate, and some of its neighbours', as rows of `neighbourhood`."""
+    """The sender's estimate and, as offsets from that, some of its neighbours'.
+
+    Their rows have the first columns of `neighbourhood`. A node's beacons are numbered.
+    """
 
     purpose = PURPOSE
-    rows: Array
+    estimate: Estimate
+    number: Serial8
+    neighbours: Annotated[Array, Rows(Address, Real16, Real16, Real8, Serial8)]
 
-    @property
-    def size_bytes(self) -> int:
-        return OWN_BYTES + NEIGHBOUR_BYTES * (len(self.rows) - 1)
+
+OWN_BYTES = Position(Estimate(0, 0), 0, []).size_bytes
+NEIGHBOUR_BYTES = Position(Estimate(0, 0), 0, [None]).size_bytes - OWN_BYTES
 
 
 def model_of(loss: PathLoss, wake_dbm: float = -math.inf) -> Model:
@@ -91,8 +96,8 @@ class Cooperative(HopLocalizer):
         super().setup()
         self._model = model_of(self.path_loss, self.node.radio.wake_dbm)
         self._table = np.empty((0, TABLE_COLUMNS))
+        self._senders: list[float | None] = []  # the beacons since the last round, for `absorb`
         self._inbox: list[Array] = []
-        self._levels_dbm: list[float] = []
         self._steps = self._beacons = self._turn = self._owed = 0
         room = (self.node.max_payload_bytes - OWN_BYTES) // NEIGHBOUR_BYTES
         self._room = min(max(room, 0), MOST_NEIGHBOURS)
@@ -131,23 +136,24 @@ class Cooperative(HopLocalizer):
             self._owed = max(self._owed - 1, 0)
             self._beacons += 1
             x, y, sigma_m = self.estimate
-            own = (float(self.node.id), x, y, sigma_m or 0.0, float(self._beacons))
-            rows, self._turn = compose(self._table, own, self._room, self._turn)
-            self.node.send(Position(rows))
+            rows, self._turn = compose(self._table, float(x), float(y), self._room, self._turn)
+            self.node.send(Position(Estimate(x, y, sigma_m or 0.0), self._beacons, rows))
         return news or flooding or self._owed > 0
 
     def _hear(self, position: Position, sender: int, rssi_dbm: float) -> None:
-        self._inbox.append(position.rows)
-        self._levels_dbm.append(rssi_dbm)
+        rows = position.neighbours
+        self._senders += sender, *position.estimate, position.number, rssi_dbm, len(rows)
+        self._inbox.append(rows)
         if not self.awake:
             self.wake()
 
     def _read_inbox(self) -> None:
         if self._inbox:
-            rows, levels_dbm = np.concatenate(self._inbox), np.array(self._levels_dbm, float)
-            self._table = absorb(self._table, self.node.id, rows, levels_dbm, *self._memory)
+            senders = np.array(self._senders, float).reshape(len(self._inbox), -1)
+            rows = np.concatenate(self._inbox)
+            self._table = absorb(self._table, self.node.id, senders, rows, *self._memory)
             self._inbox.clear()
-            self._levels_dbm.clear()
+            self._senders.clear()
 
     def _start(self) -> bool:
         """Makes a first estimate from anchors, or failing that from neighbours, if it can."""

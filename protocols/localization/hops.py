@@ -1,6 +1,5 @@
 """Hop counts to the nearest anchors, and DV-Hop, which needs nothing else."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -10,12 +9,12 @@ import numpy as np
 from protocols.localization.ranging import Floats
 from protocols.localization.rounds import PURPOSE, RoundLocalizer
 from protocols.localization.solvers import LeastSquares, References, Solver, obstacle
-from sim.frames import Message
+from sim.messages import Message
 from sim.settings import settings
+from sim.wire import U8, Address, Coordinate, Real16
 
 NEAREST_ANCHORS = 8
-# An anchor's address (2), its x and y (4 each), the hops (1) and the metres (2).
-PATH_BYTES = 13
+MOST_HOPS = 255
 # A changed table is sent twice, since frames get lost, and is trusted once it stays unchanged.
 REPEATS, QUIET_ROUNDS = 2, 3
 # About the σ of ln(distance) that a count of one hop leaves.
@@ -25,11 +24,11 @@ HOP_LOG_SIGMA = 0.6
 class Path(NamedTuple):
     """The way to an anchor. What `metres` measures is up to the method."""
 
-    hops: int
-    anchor: int
-    x: float
-    y: float
-    metres: float
+    hops: U8
+    anchor: Address
+    x: Coordinate
+    y: Coordinate
+    metres: Real16
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,9 +36,9 @@ class Paths(Message):
     purpose = PURPOSE
     paths: Sequence[Path]
 
-    @property
-    def size_bytes(self) -> int:
-        return 1 + PATH_BYTES * len(self.paths)
+
+HEADER_BYTES = Paths(()).size_bytes
+PATH_BYTES = Paths([Path(0, 0, 0, 0, 0)]).size_bytes - HEADER_BYTES
 
 
 def columns(paths: Sequence[Path]) -> tuple[Floats, Floats, Floats]:
@@ -52,7 +51,7 @@ def columns(paths: Sequence[Path]) -> tuple[Floats, Floats, Floats]:
 class HopLocalizer(RoundLocalizer):
     """Floods each anchor only as far as it is among the nearest eight, so the cost is local."""
 
-    usual_bytes = 1 + PATH_BYTES * NEAREST_ANCHORS
+    usual_bytes = HEADER_BYTES + PATH_BYTES * NEAREST_ANCHORS
 
     def setup(self) -> None:
         super().setup()
@@ -60,7 +59,7 @@ class HopLocalizer(RoundLocalizer):
 
     def begin(self) -> None:
         self.paths: dict[int, Path] = {}
-        self._most_hops = math.inf
+        self._most_hops = MOST_HOPS
         self._unchanged = QUIET_ROUNDS
         if fix := self.node.gps:
             self.adopt(Path(0, self.node.id, *fix, 0.0))
@@ -84,7 +83,7 @@ class HopLocalizer(RoundLocalizer):
     def flood(self) -> bool:
         """A round of the flood. Returns whether the table may still be changing."""
         if self._unchanged < REPEATS and self.speaks:
-            for part in self.node.split(list(self.paths.values()), PATH_BYTES, 1):
+            for part in self.node.split(list(self.paths.values()), PATH_BYTES, HEADER_BYTES):
                 self.node.send(Paths(part))
         self._unchanged += 1
         return self._unchanged < QUIET_ROUNDS

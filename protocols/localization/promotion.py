@@ -9,19 +9,19 @@ from protocols.localization.ranging import Ranging
 from protocols.localization.rounds import PURPOSE, RoundLocalizer
 from protocols.localization.solvers import LEAST_REFERENCES, References, Solver, Swarm, obstacle
 from protocols.localizer import Estimate
-from sim.frames import Message
+from sim.messages import Message
 from sim.settings import PositiveCount, settings
 from sim.trace.events.localization import PROMOTED, TOO_FEW_REFERENCES
+from sim.wire import U8
 
 
 @dataclass(frozen=True, slots=True)
 class Reference(Message):
-    """A type byte, x and y in centimetres (4 bytes each), a byte for σ and one for the state."""
+    """A node's estimate and, from an anchor, the state of its links."""
 
     purpose = PURPOSE
-    size_bytes = 11
     estimate: Estimate
-    state: int
+    state: U8
 
 
 @settings

@@ -7,7 +7,7 @@ from typing import ClassVar, TypeVar
 from protocols.localization.ranging import PathLoss
 from protocols.localizer import Estimate, Localizer
 from protocols.mac.mac import Mac, check_broadcasts
-from sim.frames import Message
+from sim.messages import Message
 from sim.node import Handler, Network, Process, Protocol
 from sim.settings import Positive, settings
 from sim.trace.events.localization import NO_REFERENCES
@@ -25,7 +25,6 @@ class Ask(Message):
     """A restarted node asks its neighbours to say again what they know."""
 
     purpose = PURPOSE
-    size_bytes = 1
 
 
 @settings
@@ -67,6 +66,10 @@ class RoundLocalizer(Localizer):
             for _ in range(ASKS):
                 yield self.node.wait(self.period_s * self.random.uniform(0.5, 1.5))
                 self.node.send(Ask())
+
+    @property
+    def has_work(self) -> bool:
+        return self.awake and not self.refresh_s
 
     def begin(self) -> None:
         """Starts from nothing but the GPS fix, if there is one."""

@@ -8,7 +8,8 @@ from typing import Annotated
 from pydantic import Field
 
 from protocols.mac.mac import Mac
-from sim.frames import BROADCAST, Frame, Message, Outcome, Packet
+from sim.frames import BROADCAST, Frame, Outcome
+from sim.messages import Message, Packet
 from sim.settings import Count, InputError, PositiveCount, settings
 from sim.trace.events.kinds import Kind, Reason
 from sim.trace.events.radio import (
@@ -28,12 +29,15 @@ Exponent = Annotated[int, Field(ge=0, le=16)]
 
 @dataclass(slots=True)
 class Ack(Message):
-    """Traced under the packets that it acknowledges. Unlike the standard's, it has an addressee."""
+    """Traced under the packets that it acknowledges. Unlike the standard's, it has an addressee.
+
+    A sleeping node's ACK says how long after the acknowledged frame its next channel check comes.
+    """
 
     purpose = "ack"
     size_bytes = 0
     packets: Sequence[Packet]
-    wake_phase_us: int | None = None
+    next_check_us: int | None = None
 
     def carried(self) -> Sequence[Packet]:
         return self.packets
@@ -44,7 +48,7 @@ class Csma(Mac):
     """The radio always listens. Beacon mode, association and security are left out.
 
     The frame at the head of the queue goes from `_back_off` to `_assess`, on the air, through
-    `_check_ack` if it is a unicast, and to `_finish`.
+    `_await_ack` if it is a unicast, and to `_finish`.
 
     Args:
         min_exponent: macMinBE.
@@ -52,6 +56,7 @@ class Csma(Mac):
         backoffs: macMaxCSMABackoffs.
         retries: macMaxFrameRetries.
         queue_frames: The most frames that wait, or None for no limit.
+        channel: The channel to use; by default the radio's first.
     """
 
     min_exponent: Exponent = 3
@@ -59,24 +64,31 @@ class Csma(Mac):
     backoffs: Count = 4
     retries: Count = 3
     queue_frames: PositiveCount | None = 32
+    channel: Count | None = None
 
     def __post_init__(self) -> None:
         if self.min_exponent > self.max_exponent:
             raise InputError("Csma: min_exponent is more than max_exponent.")
 
-    def setup(self) -> None:
+    def install(self) -> None:
         self._radio = radio = self.node.radio
         self._profile = profile = radio.profile
+        if self.channel is not None:
+            try:
+                radio.channel = self.channel
+            except ValueError as error:
+                raise InputError(
+                    f"{type(self).__name__}: channel={self.channel}. {error}."
+                ) from None
         self._backoff_us = profile.backoff_symbols * profile.symbol_us
         self._cca_us = profile.cca_symbols * profile.symbol_us
         self._ack_bytes = profile.ack_bytes + self._ack_extra_bytes()
         self._ack_us = radio.turnaround_us + profile.airtime_us(self._ack_bytes)
-        self._wake_phase_us: int | None = None
         self._queue: deque[tuple[Frame, Done]] = deque()
         self._busy_assessments = 0
         self._copies = 1
         self._draw_bits = self.random.getrandbits
-        self._ack: Frame | None = None
+        self._ack_due_us: int | None = None
         self._last_sent: dict[int, int] = {}
         self._last_heard: dict[int, tuple[int, int]] = {}
         self._memory_us = self.retries * self._longest_attempt_us()
@@ -84,6 +96,10 @@ class Csma(Mac):
         self._ready_us = self.node.now_us + self._memory_us if self.node.restarted else 0
         self.node.attach_mac(self._submit)
         radio.on_frame(self._receive)
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self._queue)
 
     def _submit(self, message: Message, to: int, done: Done) -> None:
         profile, queue, payload_bytes = self._profile, self._queue, message.size_bytes
@@ -128,16 +144,15 @@ class Csma(Mac):
             self._finish(CHANNEL_BUSY)
 
     def _await_ack(self) -> None:
-        self._ack = None
-        self.node.after_us(self._ack_us, self._check_ack)
+        """The standard's wait is one backoff unit longer than an ACK takes."""
+        wait_us = self._ack_us + self._backoff_us
+        self._ack_due_us = self.node.now_us + wait_us
+        self.node.after_us(wait_us, self._miss_ack)
 
-    def _check_ack(self) -> None:
-        frame = self._queue[0][0]
-        if self._ack is not None and self._ack.sequence == frame.sequence:
-            self._succeed()
+    def _miss_ack(self) -> None:
+        if self._ack_due_us is None or self.node.now_us < self._ack_due_us:
             return
-        # The standard's wait is one backoff unit longer than an ACK takes.
-        self._ready_us = self.node.now_us + self._backoff_us
+        self._ack_due_us, frame = None, self._queue[0][0]
         if frame.attempt <= self.retries:
             self._back_off()
         else:
@@ -161,11 +176,13 @@ class Csma(Mac):
 
     def _receive(self, frame: Frame, rssi_dbm: int) -> None:
         if type(frame.message) is Ack:
-            self._ack = frame
+            if self._ack_due_us is not None and frame.sequence == self._queue[0][0].sequence:
+                self._ack_due_us = None
+                self._succeed()
             return
         node, radio, now_us = self.node, self._radio, self.node.now_us
         if not radio.is_sending:
-            ack = Ack(frame.message.carried(), self._wake_phase_us)
+            ack = Ack(frame.message.carried(), self._next_check_us())
             header = self._ack_bytes, frame.sequence, 1, frame.message.purpose
             radio.transmit(Frame(node.id, frame.source, ack, *header))
             self._ready_us = max(self._ready_us, now_us + self._ack_us + radio.turnaround_us)
@@ -176,6 +193,9 @@ class Csma(Mac):
         else:
             self._last_heard[frame.source] = frame.sequence, now_us
             node.dispatch(frame.message, frame.source, rssi_dbm)
+
+    def _next_check_us(self) -> int | None:
+        return None
 
     def _ack_extra_bytes(self) -> int:
         return 0

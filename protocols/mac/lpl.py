@@ -11,6 +11,7 @@ from sim.settings import InputError, settings
 from sim.trace.events.kinds import Reason
 
 PHASE_BYTES = 2
+ROUNDING_US = 8
 MAX_PERIOD_EXPONENT = 3
 
 
@@ -23,7 +24,10 @@ class Lpl(Csma):
     little after a unicast, so that a queue follows at once. A busy channel or a missed ACK puts
     the sender off by whole periods.
 
-    Left out: clock drift, wake-ups by noise, and ending a train early for an ACK.
+    Clocks drift apart, so a train starts early and ends late by all that both can have drifted
+    since the last ACK.
+
+    Left out: wake-ups by noise, and ending a train early for an ACK.
 
     Args:
         period_s: The time between channel checks.
@@ -41,13 +45,14 @@ class Lpl(Csma):
         if self.check_s >= self.period_s:
             raise InputError("Lpl: check_s must be less than period_s.")
 
-    def setup(self) -> None:
+    def install(self) -> None:
         self._period_us = round(self.period_s * 1e6)
-        super().setup()
+        super().install()
         self._radio.wake_dbm = self._profile.edge_dbm if self.wake_dbm is None else self.wake_dbm
-        self._wake_phase_us = self._phase_us = self.random.randrange(self._period_us)
+        self._phase_us = self.random.randrange(self._period_us)
         self._longest_frame_us = self._profile.airtime_us(self._profile.max_frame_bytes)
-        self._phases_us: dict[int, int] = {}
+        self._checks_us: dict[int, int] = {}  # one of each neighbour's, by this node's clock
+        self._tolerance = 2e-6 * self.node.network.clock_drift_ppm
         self._awake_peer: tuple[int, int] | None = None
         self._contending = False
         self._linger_until_us = 0
@@ -70,16 +75,27 @@ class Lpl(Csma):
             earliest_us += self.random.randrange(period_us << min(setbacks, MAX_PERIOD_EXPONENT))
         # The last try does without the phase, which a restart of the receiver changes.
         last_try = 0 < frame.attempt == self.retries
-        phase_us = None if last_try else self._phases_us.get(frame.destination)
+        check_us = None if last_try else self._checks_us.get(frame.destination)
+        guard_us = period_us if check_us is None else self._guard_us(earliest_us - check_us)
         if not setbacks and self._awake_peer == (frame.destination, now_us):
             start_us, span_us = earliest_us + jitter_us, 0
-        elif phase_us is None:
-            start_us, span_us = earliest_us + jitter_us, period_us
+        elif check_us is None or 2 * guard_us + jitter_us >= period_us:
+            start_us, span_us = earliest_us + jitter_us, period_us + self._guard_us(0)
         else:
-            span_us = jitter_us  # of senders to one receiver, the earliest gets the channel
-            start_us = earliest_us + (phase_us - span_us - earliest_us) % period_us
+            early_us = jitter_us + guard_us  # of senders to one receiver, the earliest wins
+            start_us = earliest_us + (check_us - early_us - earliest_us) % period_us
+            span_us = early_us + guard_us
         self._copies = math.ceil(span_us / frame_us) + 1
         self.node.after_us(start_us - lead_us - now_us, self._wake)
+
+    def _guard_us(self, age_us: int) -> int:
+        """How far two clocks can have parted, by the end of the coming period."""
+        if not self._tolerance:
+            return 0
+        return math.ceil(self._tolerance * (abs(age_us) + self._period_us)) + ROUNDING_US
+
+    def _next_check_us(self) -> int:
+        return (self._phase_us - self.node.now_us) % self._period_us
 
     def _wake(self) -> None:
         self._contending = True
@@ -99,8 +115,8 @@ class Lpl(Csma):
             self._linger_until_us = now_us + linger_us
             self._radio.listen()
             self.node.after_us(linger_us, self._rest)
-        elif frame.message.wake_phase_us is not None:
-            self._phases_us[frame.source] = frame.message.wake_phase_us
+        elif frame.message.next_check_us is not None:
+            self._checks_us[frame.source] = now_us - self._ack_us + frame.message.next_check_us
             self._awake_peer = frame.source, now_us
         super()._receive(frame, rssi_dbm)
 

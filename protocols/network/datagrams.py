@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated
 
 from protocols.network.table import Destination
-from sim.frames import Message, Packet
+from sim.messages import Message, Packet
+from sim.wire import U8, Address, Integer
 
-HEADER_BYTES = 10  # type and flags 1, origin 2, number 4, destination 2, hops 1
+NUMBER_BITS = 21
 TRAIL_NODES = 8
 
 
@@ -15,37 +16,40 @@ TRAIL_NODES = 8
 class Data(Message):
     """A packet on its way. `trail` has the latest relays before the sender.
 
-    `root` is the sink or head that the sender takes itself to be routing toward.
+    `address` is the node that it is for if it is `addressed`, and otherwise the sink or head that
+    the sender takes itself to be routing toward.
     """
 
     purpose = "data"
     packet: Packet
-    number: int
-    origin: int
-    to: Destination
-    root: int | None
-    hops: int
-    trail: tuple[int, ...]
+    origin: Address
+    number: Annotated[int, Integer(NUMBER_BITS, wraps=True)]
+    root: Annotated[int, Integer(1, wraps=True)]
+    rising: bool
+    addressed: bool
+    address: Address | None
+    hops: U8
+    trail: tuple[Address, ...]
 
     @property
-    def size_bytes(self) -> int:
-        return HEADER_BYTES + 2 * len(self.trail) + self.packet.size_bytes
+    def to(self) -> Destination:
+        return Destination(self.root, self.address if self.addressed else None, self.rising)
 
     def carried(self) -> Sequence[Packet]:
         return (self.packet,)
 
 
-class Datagram(NamedTuple):
+HEADER_BYTES = Data(Packet(0, 0, 0, 0), 0, 0, 0, True, False, 0, 0, ()).size_bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Datagram(Message):
     """A control message over many hops."""
 
     body: Message
-    origin: int
+    origin: Address
     to: Destination
-    hops: int = 0
-
-    @property
-    def size_bytes(self) -> int:
-        return (4 if self.to.node is None else 6) + self.body.size_bytes
+    hops: U8 = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +59,5 @@ class Control(Message):
     purpose = "routing"
     datagrams: tuple[Datagram, ...]
 
-    @property
-    def size_bytes(self) -> int:
-        return 1 + sum(datagram.size_bytes for datagram in self.datagrams)
+
+CONTROL_BYTES = Control(()).size_bytes

@@ -6,10 +6,11 @@ from typing import Any, TypeVar
 
 from protocols.links.beacons import Beacons
 from protocols.links.estimator import Neighbour
-from protocols.network.datagrams import HEADER_BYTES, Control, Data, Datagram
+from protocols.network.datagrams import HEADER_BYTES, NUMBER_BITS, Control, Data, Datagram
 from protocols.network.queues import ControlQueue, DataQueue, Limits, Queued
 from protocols.network.table import HEAD, MAX_HOPS, SINK, Destination, RoutingTable
-from sim.frames import Message, Outcome, Packet
+from sim.frames import Outcome
+from sim.messages import Message, Packet, sealed
 from sim.node import Node, Timer
 from sim.settings import InputError
 from sim.trace.events.radio import QUEUE_FULL
@@ -44,7 +45,7 @@ class NetworkLayer:
         self._busy = self._held = self._gathering = False
         self._expiry: Timer | None = None
         # From a random start, so that a restarted node's packets are not taken for its old ones.
-        self._numbers = itertools.count(node.stream("Forwarder").getrandbits(32))
+        self._numbers = itertools.count(node.stream("Forwarder").getrandbits(NUMBER_BITS))
         self._seen: dict[tuple[int, int, Destination], None] = {}
         node.on(Data, self._receive_data)
         node.on(Control, self._receive_control)
@@ -65,7 +66,7 @@ class NetworkLayer:
         self._accept(Queued(packet, node.id, next(self._numbers), 0), to)
 
     def send_control(self, body: Message, to: Destination) -> None:
-        self._route(Datagram(body, self._node.id, to))
+        self._route(Datagram(sealed(body), self._node.id, to))
 
     def on_control(self, body_type: type[M], handler: Callable[[M, int], None]) -> None:
         """Calls `handler(body, origin)` for each control message of this type that ends here."""
@@ -125,8 +126,8 @@ class NetworkLayer:
     # Data
 
     def _receive_data(self, data: Data, sender: int, rssi_dbm: int) -> None:
-        to, way = data.to, self._table.upward.get(data.to.root)
-        if to.node is None and (way is None or way.root != data.root):
+        to, way = data.to, self._table.upward.get(data.root)
+        if to.node is None and (way is None or way.root != data.address):
             self._beacons.hurry()  # the sender has missed the news
         # On its first leg a packet names its origin anyway, and must not come back there.
         origin = (data.origin,) if to.rising and self._is_first_leg(to) else ()
@@ -187,16 +188,17 @@ class NetworkLayer:
     # Control
 
     def _receive_control(self, control: Control, sender: int, rssi_dbm: int) -> None:
-        for body, origin, to, hops in control.datagrams:
+        for datagram in control.datagrams:
+            origin, to, hops = datagram.origin, datagram.to, datagram.hops
             if to.rising:
                 self._table.downward[to.root, origin] = self._beacons.neighbour(sender)
             if hops < MAX_HOPS and to.root in self._table.upward:
-                self._route(Datagram(body, origin, to, hops + 1))
+                self._route(Datagram(datagram.body, origin, to, hops + 1))
         if self.is_waiting:
             self.pump()
 
     def _route(self, datagram: Datagram) -> None:
-        body, origin, to, hops = datagram
+        body, origin, to = datagram.body, datagram.origin, datagram.to
         if to.rising and self._table.upward[to.root].is_root:
             to = Destination(to.root, self.addressee(body) if to.node is None else to.node, False)
         if to.node == self._node.id:
@@ -206,7 +208,7 @@ class NetworkLayer:
         if not self._control.datagrams and not self._gathering:
             self._gathering = True
             self._node.after(GATHER_PAUSES * self._beacons.prober.pause_s(), self._gathered)
-        self._control.add(Datagram(body, origin, to, hops))
+        self._control.add(Datagram(body, origin, to, datagram.hops))
 
     def _gathered(self) -> None:
         self._gathering = False

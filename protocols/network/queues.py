@@ -7,9 +7,16 @@ from dataclasses import dataclass
 from functools import partial
 
 from protocols.links.estimator import Neighbour
-from protocols.network.datagrams import HEADER_BYTES, TRAIL_NODES, Control, Data, Datagram
+from protocols.network.datagrams import (
+    CONTROL_BYTES,
+    HEADER_BYTES,
+    TRAIL_NODES,
+    Control,
+    Data,
+    Datagram,
+)
 from protocols.network.table import Destination, RoutingTable
-from sim.frames import Packet
+from sim.messages import Packet
 from sim.node import Node
 from sim.trace.events.kinds import Reason
 from sim.trace.events.radio import NO_ACK
@@ -95,8 +102,9 @@ class DataQueue:
         packet, trail = queued.packet, queued.trail
         room = (self._node.max_payload_bytes - HEADER_BYTES - packet.size_bytes) // 2
         trail = trail[max(len(trail) - min(room, TRAIL_NODES), 0) :]
-        root = self._way.root if self._to.node is None else None
-        return Data(packet, queued.number, queued.origin, self._to, root, queued.hops + 1, trail)
+        root, node, rising = self._to
+        to = root, rising, node is not None, self._way.root if node is None else node
+        return Data(packet, queued.origin, queued.number, *to, queued.hops + 1, trail)
 
     def _drop(self, reason: Reason) -> None:
         self._node.packets.drop(self.packets.popleft().packet, reason)
@@ -121,7 +129,7 @@ class ControlQueue:
     def next_frame(self) -> tuple[Control, Neighbour] | None:
         """As many as fit of those that go the same way as the oldest."""
         hop: Neighbour | None = None
-        room = self._node.max_payload_bytes - 1
+        room = self._node.max_payload_bytes - CONTROL_BYTES
         self._sending = {}
         for key, datagram in list(self.datagrams.items()):
             onward = self._table.control_hop(datagram.to)

@@ -3,9 +3,10 @@
 import math
 import typing
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from protocols.links.estimator import Neighbour
+from sim.wire import Address, Integer
 
 MAX_HOPS = 255
 
@@ -16,8 +17,8 @@ SINK, HEAD = range(2)
 class Destination(NamedTuple):
     """Up to any `root`, and from there down to `node` if one is named."""
 
-    root: int
-    node: int | None = None
+    root: Annotated[int, Integer(1)]
+    node: Address | None = None
     rising: bool = True
 
 

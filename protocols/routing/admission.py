@@ -2,37 +2,38 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 from protocols.network.table import SINK, Destination
 from protocols.routing.adverts import Claim
 from protocols.routing.forwarder import Forwarder
 from protocols.routing.router import Election
-from sim.frames import Message
+from sim.messages import Message
 from sim.node import Network, Process, Protocol
 from sim.settings import InputError, settings
 from sim.trace.events.routing import ADMITTED
+from sim.wire import Address, Integer
 
 FIRST_WAIT_PACES = 5
 LONGEST_WAIT_PACES = 32
 
+LongAddress = Annotated[int, Integer(64)]
+
 
 @dataclass(frozen=True, slots=True)
 class Join(Message):
-    """Carries the node's long address."""
-
-    size_bytes = 8
+    long_address: LongAddress
 
 
 @dataclass(frozen=True, slots=True)
 class Welcome(Message):
-    """Carries the long address back, with a short one."""
-
-    size_bytes = 10
+    long_address: LongAddress
+    short_address: Address
 
 
 @dataclass(frozen=True, slots=True)
 class CoordinatorHere(Message):
-    size_bytes = 0
+    pass
 
 
 @settings
@@ -83,7 +84,7 @@ class Admission(Protocol):
             if self._is_coordinator:
                 network.send_control(CoordinatorHere(), Destination(SINK))
             elif not self._is_admitted:
-                network.send_control(Join(), Destination(SINK))
+                network.send_control(Join(self.node.id), Destination(SINK))
             paces = min(2 * paces, LONGEST_WAIT_PACES)
 
     def _addressee(self, body: Message) -> int | None:
@@ -102,7 +103,9 @@ class Admission(Protocol):
         if member not in self._members:
             self._members.add(member)
             self.node.record(ADMITTED, peer=member)
-        self._router.network.send_control(Welcome(), Destination(SINK, member))
+        self._router.network.send_control(
+            Welcome(join.long_address, member), Destination(SINK, member)
+        )
 
     def _enter(self, welcome: Welcome, coordinator: int) -> None:
         self._is_admitted = True

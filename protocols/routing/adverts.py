@@ -3,32 +3,32 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sim.frames import Message
+from sim.messages import Message
+from sim.wire import U8, U16, U32, Address, Real16, Real32, Serial16
 
 
 class Claim(NamedTuple):
-    """A root's announcement, 10 bytes. Its `term` is the second at which it was made.
+    """A root's announcement. Its `term` is the second at which it was made.
 
     A later claim of the same node thus has a higher term, even after a restart.
     """
 
-    head: int
-    term: int
-    cell: int | None = None
-    rank: float = 0
+    head: Address
+    term: U32
+    cell: U16 | None = None
+    rank: Real32 = 0
 
 
 @dataclass(frozen=True, slots=True)
 class Advert(Message):
     """A node's way to a root. `floor` is the least cost that it has had in this `version`."""
 
-    size_bytes = 19
     claim: Claim
-    version: int
-    floor: float
-    cost: float
-    hops: int
-    parent: int | None
+    version: Serial16
+    floor: Real16
+    cost: Real16
+    hops: U8
+    parent: Address | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,9 +36,8 @@ class Renewal(Message):
     """Asks for a newer version of a claim; in a beacon with no claim, for any way at all."""
 
     purpose = "routing"
-    size_bytes = 13
     claim: Claim | None = None
-    version: int = 0
+    version: Serial16 = 0
 
 
 class HeadAdvert(Advert):

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from protocols.routing.router import Router
-from sim.frames import Message, Outcome, Packet
+from sim.frames import Outcome
+from sim.messages import Message, Packet
 from sim.settings import Count, settings
 
 

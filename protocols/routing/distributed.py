@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from protocols.links.estimator import GOOD_ETX, Neighbour
 from protocols.localizer import Localizer
 from protocols.routing.forwarder import Forwarder
-from sim.frames import Message
+from sim.messages import Message
 from sim.settings import settings
 from sim.trace.events.kinds import Reason
 from sim.trace.events.routing import FEWEST_HOPS, LEAST_ETX, NEAREST_HEAD
+from sim.wire import Address, Coordinate
 
-Point = tuple[float, float]
+Point = tuple[Coordinate, Coordinate]
 
 
 @settings
@@ -38,11 +39,10 @@ class Consensus(Forwarder):
 
 @dataclass(frozen=True, slots=True)
 class Place(Message):
-    """Where a node believes that it is, and that its head is. A coordinate takes three bytes."""
+    """Where a node believes that it is, and that its head is."""
 
-    size_bytes = 14
     own: Point | None
-    head: int
+    head: Address
     target: Point
 
 

@@ -15,7 +15,7 @@ from protocols.routing.adverts import TO_SINKS
 from protocols.routing.gradient import Gradient, hop_cost
 from protocols.routing.registration import Registration
 from protocols.routing.router import SINK_ROLES, Election, Router
-from sim.frames import Packet
+from sim.messages import Packet
 from sim.settings import InputError, Positive, PositiveCount, settings
 from sim.trace.events import routing as events
 from sim.trace.events.kinds import Reason

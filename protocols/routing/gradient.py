@@ -10,6 +10,7 @@ from protocols.routing.adverts import Advert, Claim, Renewal, Vocabulary
 from sim.node import Node
 from sim.trace.events.kinds import Reason
 from sim.trace.events.routing import HEAD, HEAD_HEARD, HEAD_LOST
+from sim.wire import REAL_16, REAL_32, rounded
 
 HYSTERESIS = 0.5
 HOLD_DOWN_PACES = 16
@@ -99,7 +100,7 @@ class Gradient:
         self.is_root = True
         self._ask(None)
         self._term = max(int(self._node.now), self._term + 1)
-        claim = Claim(self._node.id, self._term, cell, rank)
+        claim = Claim(self._node.id, self._term, cell, rounded(rank, *REAL_32.grain))
         self._adopt(None, self._advert_type(claim, 0, 0, 0, 0, None), reason)
 
     def resign(self) -> None:
@@ -200,7 +201,7 @@ class Gradient:
         return own is None or _distance(way, neighbour.id) < _distance(own, self._node.id)
 
     def _advert_through(self, parent: Neighbour, cost: float) -> Advert:
-        way = self._way(parent)
+        way, cost = self._way(parent), rounded(cost, *REAL_16.grain)  # as neighbours will see it
         own = self._floors.get(way.claim.head)
         same = own and own.claim == way.claim and own.version == way.version
         floor = min(own.floor, cost) if own and same else cost

@@ -6,7 +6,7 @@ from protocols.links.beacons import Beacons
 from protocols.network.layer import NetworkLayer
 from protocols.network.table import Destination
 from protocols.routing.gradient import Gradient
-from sim.frames import Message
+from sim.messages import Message
 from sim.node import Node, Timer
 
 FIRST_WAIT_PACES = 2
@@ -15,8 +15,6 @@ FIRST_WAIT_PACES = 2
 @dataclass(frozen=True, slots=True)
 class Register(Message):
     """Says nothing. The relays that it passes learn the way back to its origin."""
-
-    size_bytes = 0
 
 
 class Registration:

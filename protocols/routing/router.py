@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from protocols.routing.gradient import Gradient
-from sim.frames import Packet
+from sim.messages import Packet
 from sim.node import Protocol
 from sim.trace.events.routing import ENDED_AT_HEAD
 

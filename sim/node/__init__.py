@@ -1,9 +1,10 @@
 """All that a protocol may know of the simulator: its node's handle."""
 
 from sim.node.devices import Flight, Handover, Packets, Stimulus
-from sim.node.handle import Handler, Node, Process, Timer
+from sim.node.handle import Handler, Node, Process
 from sim.node.network import Network
 from sim.node.protocol import Protocol, Shared
+from sim.node.timer import Timer
 
 __all__ = [
     "Flight",

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 
 import simpy
 
-from sim.frames import Packet
+from sim.messages import Packet, detached
+from sim.node.clock import LocalClock
 from sim.node.ledger import Ledger
 from sim.trace.events.kinds import Reason
 
@@ -25,9 +26,10 @@ class Packets:
     A copy starts with `generate` or `take`, and ends with `deliver`, `passed_on` or `drop`.
     """
 
-    __slots__ = ("_ledger", "_node")
+    __slots__ = ("_clock", "_ledger", "_node")
 
-    def __init__(self, node: int, ledger: Ledger) -> None:
+    def __init__(self, node: int, ledger: Ledger, clock: LocalClock) -> None:
+        self._clock = clock
         self._node = node
         self._ledger = ledger
 
@@ -41,7 +43,8 @@ class Packets:
     ) -> Packet:
         """A packet for the node `to`, or else for any sink."""
         event = stimulus._event if stimulus else None  # noqa: SLF001
-        return self._ledger.generate(self._node, size_bytes, content, event, to)
+        stamp_us, content = self._clock.now_us, detached(content)
+        return self._ledger.generate(self._node, stamp_us, size_bytes, content, event, to)
 
     def take(self, packet: Packet, sender: int) -> None:
         self._ledger.take(self._node, packet, sender)

@@ -6,12 +6,15 @@ from typing import Any, TypeVar
 
 import simpy
 
-from sim.clock import US_PER_S, Clock, microseconds
-from sim.frames import BROADCAST, Message, Outcome, Packet
+from sim.clock import US_PER_S, microseconds
+from sim.frames import BROADCAST, Outcome
+from sim.messages import Message, Packet, sealed
 from sim.node.devices import Flight, Packets, Stimulus
+from sim.node.hardware import Hardware
 from sim.node.host import Host
 from sim.node.network import Network
 from sim.node.readings import Readings
+from sim.node.timer import Timer
 from sim.radio.medium import ignore
 from sim.settings import InputError
 from sim.trace.events.kinds import Kind
@@ -24,46 +27,21 @@ Handler = Callable[[M, int, int], None]
 Submit = Callable[[Message, int, Callable[[Outcome], None] | None], None]
 
 
-class Timer:
-    """A call that is yet to come, once or again and again. It never comes on a dead node."""
-
-    __slots__ = ("_action", "_clock", "_due_us", "_node", "_period_us", "pending")
-
-    def __init__(
-        self,
-        clock: Clock,
-        node: "Node",
-        action: Callable[[], object],
-        delay_us: int,
-        period_us: float,
-    ) -> None:
-        self.pending = True
-        self._clock = clock
-        self._node = node
-        self._action = action
-        self._period_us = period_us
-        self._due_us: float = clock.now_us + delay_us
-        clock.call(delay_us, self._fire, node)
-
-    def cancel(self) -> None:
-        self.pending = False
-
-    def _fire(self) -> None:
-        if not self.pending:
-            return
-        if self._period_us:
-            self._due_us += self._period_us
-            self._clock.call(int(self._due_us + 0.5) - self._clock.now_us, self._fire, self._node)
-        else:
-            self.pending = False
-        self._action()
-
-
 class Node:
-    """One node from a boot until its death. Times are in seconds unless named `_us`."""
+    """One node from a boot until its death. Times are its own clock's, in seconds unless `_us`."""
 
     __slots__ = (
-        *("_boots", "_clock", "_handlers", "_processes", "_sensing", "_submit", "_world", "alive"),
+        *(
+            "_board",
+            "_boots",
+            "_clock",
+            "_handlers",
+            "_processes",
+            "_sensing",
+            "_submit",
+            "_world",
+            "alive",
+        ),
         *("_readings", "id", "is_anchor", "packets", "protocols", "radio", "role"),
     )
 
@@ -72,12 +50,13 @@ class Node:
         self.role = world.roles[node]
         self.is_anchor = world.has_gps[node]
         self.alive = True
-        self.radio = world.radios[node]
-        self.packets = Packets(node, world.ledger)
+        self._board = board = world.boards[node]
+        self.radio = board.radio
+        self.packets = Packets(node, world.ledger, board.clock)
         self.protocols: list[Any] = []
         self._handlers = world.medium.handlers
         self._world = world
-        self._clock = world.clock
+        self._clock = board.clock
         self._boots = boots
         self._processes: dict[simpy.Event, Process] = {}
         self._sensing: tuple[Callable[[Stimulus], None], ...] = ()
@@ -96,16 +75,16 @@ class Node:
 
     def wait(self, seconds: float) -> simpy.Event:
         """An event for a process to yield."""
-        return simpy.Timeout(self._clock, microseconds(seconds))
+        return self._clock.timeout(microseconds(seconds))
 
     def wait_us(self, delay_us: int) -> simpy.Event:
-        if type(delay_us) is not int:
-            raise ValueError(f"wait_us takes whole microseconds, not {delay_us!r}")
-        return simpy.Timeout(self._clock, delay_us)
+        if type(delay_us) is not int or delay_us < 0:
+            raise ValueError(f"wait_us takes whole microseconds from 0 up, not {delay_us!r}")
+        return self._clock.timeout(delay_us)
 
     def signal(self) -> simpy.Event:
         """An event that a process yields, and that a handler ends with `succeed()`."""
-        return simpy.Event(self._clock)
+        return self._world.clock.event()
 
     def after(self, seconds: float, action: Callable[[], object]) -> Timer:
         return Timer(self._clock, self, action, microseconds(seconds), 0)
@@ -127,12 +106,31 @@ class Node:
 
     def start(self, process: Process) -> simpy.Event:
         """Runs a generator as a SimPy process, which ends when the node dies."""
-        running = self._clock.process(process)
+        running = self._world.clock.process(process)
         self._processes[running] = process
         running.callbacks.append(self._processes.pop)  # type: ignore[arg-type]
         return running
 
+    def compute(self, cycles: float, then: Callable[[], object] | None = None) -> simpy.Event:
+        """Charges the processor's time and energy. Yield the event, or give `then`, to wait."""
+        if not 0 <= cycles < 1e18:
+            raise ValueError(f"A computation takes from 0 cycles up, not {cycles}")
+        finished = self.signal()
+
+        def done() -> None:
+            finished.succeed()
+            if then:
+                then()
+
+        self._board.compute(cycles, done, self)
+        return finished
+
     # Messages
+
+    @property
+    def arrival_us(self) -> int:
+        """For a handler: when the frame that it is handling began to arrive."""
+        return self._clock.reading_at(int(self._world.medium.radios["arrived_us"][self.id]))
 
     @property
     def max_payload_bytes(self) -> int:
@@ -152,12 +150,12 @@ class Node:
         self, message: Message, to: int = BROADCAST, done: Callable[[Outcome], None] | None = None
     ) -> None:
         """Queues a message at the MAC: acknowledged if it is to one node. `done` comes later."""
-        self._submit(message, to, done)
+        self._submit(sealed(message), to, done)
 
     def exchange(self, message: Message, to: int = BROADCAST) -> simpy.Event:
         """`send` for processes: `outcome = yield node.exchange(message, to)`."""
         finished = self.signal()
-        self._submit(message, to, finished.succeed)  # type: ignore[arg-type]
+        self._submit(sealed(message), to, finished.succeed)  # type: ignore[arg-type]
         return finished
 
     def split(
@@ -193,7 +191,12 @@ class Node:
     @property
     def battery_j(self) -> float:
         """The energy left; infinite on mains power."""
-        return self.radio.meter.remaining_j()
+        return self._board.battery.remaining_j()
+
+    @property
+    def hardware(self) -> Hardware:
+        """Its data sheet, which gives the tolerance of its clock and not the true drift."""
+        return self._board.hardware
 
     @property
     def flight(self) -> Flight:
@@ -240,6 +243,9 @@ class Node:
 
     # For the world
 
+    def power_on(self) -> None:
+        self._board.power_on()
+
     def sense(self, event: int) -> None:
         for handler in self._sensing:
             if self.alive:
@@ -255,7 +261,7 @@ class Node:
         for readings in self._readings:
             readings.consumer = None
         self.alive = False
-        self.radio.power_off()
+        self._board.power_off()
 
     def retire(self) -> None:
         """A new handle takes over, with readings of its own."""

@@ -3,11 +3,11 @@
 import typing
 
 from sim.clock import Clock
+from sim.node.board import Board
 from sim.node.devices import Flight
 from sim.node.ledger import Ledger
 from sim.node.network import Network
 from sim.radio.medium import Medium
-from sim.radio.transceiver import Transceiver
 from sim.streams import Streams
 from sim.trace.writer import TraceWriter
 
@@ -21,7 +21,7 @@ class Host(typing.Protocol):
     medium: Medium
     roles: list[str]
     has_gps: list[bool]
-    radios: list[Transceiver]
+    boards: list[Board]
     flights: dict[int, Flight]
 
     def position(self, node: int) -> tuple[float, float]: ...

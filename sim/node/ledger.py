@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from sim.clock import Clock
-from sim.frames import Packet
+from sim.messages import Packet
 from sim.trace.events.kinds import Reason
 from sim.trace.events.packets import (
     DELIVERED,
@@ -24,6 +24,7 @@ from sim.trace.writer import TraceWriter
 @dataclass(slots=True)
 class _Account:
     packet: Packet
+    born_us: int  # the true time, which the packet's own stamp need not be
     holders: list[int]
     hops: dict[int, int]
     last_loss: tuple[int, Reason] | None = None
@@ -43,6 +44,7 @@ class Ledger:
     def generate(
         self,
         node: int,
+        stamp_us: int,
         size_bytes: int,
         content: object = None,
         event: int | None = None,
@@ -51,8 +53,9 @@ class Ledger:
         on_schedule: bool = False,
     ) -> Packet:
         self._generated += 1
-        packet = Packet(self._generated, node, self._clock.now_us, size_bytes, content, to)
-        self._open[packet.id] = self._held[node][packet.id] = _Account(packet, [node], {node: 0})
+        packet = Packet(self._generated, node, stamp_us, size_bytes, content, to)
+        account = _Account(packet, self._clock.now_us, [node], {node: 0})
+        self._open[packet.id] = self._held[node][packet.id] = account
         self._trace.write(GENERATED, node, packet.id, to, size_bytes, event, on_schedule)
         return packet
 
@@ -72,7 +75,7 @@ class Ledger:
         account = self._account(node, packet)
         if account and not account.reached_head:
             account.reached_head = True
-            columns = packet.id, packet.origin, packet.born_us, account.hops[node]
+            columns = packet.id, packet.origin, account.born_us, account.hops[node]
             self._trace.write(REACHED_HEAD, node, *columns)
 
     def deliver(self, node: int, packet: Packet) -> None:
@@ -83,10 +86,10 @@ class Ledger:
         for holder in account.holders:
             self._held[holder].pop(packet.id, None)
         if hops := account.hops[node]:
-            columns = packet.id, packet.origin, packet.born_us, hops, packet.size_bytes
+            columns = packet.id, packet.origin, account.born_us, hops, packet.size_bytes
             self._trace.write(DELIVERED, node, *columns)
         else:
-            self._trace.write(KEPT_LOCAL, node, packet.id, packet.born_us)
+            self._trace.write(KEPT_LOCAL, node, packet.id, account.born_us)
 
     def release(self, node: int, packet: Packet, reason: Reason | None) -> None:
         """Gives up one copy: passed on if there is no reason, and lost if there is."""
@@ -103,7 +106,7 @@ class Ledger:
         if not account.holders:
             del self._open[packet.id]
             loser, cause = account.last_loss or (node, NOT_TAKEN)
-            self._trace.write(DROPPED, loser, packet.id, packet.origin, packet.born_us, cause)
+            self._trace.write(DROPPED, loser, packet.id, packet.origin, account.born_us, cause)
 
     def release_all(self, node: int) -> None:
         held = self._held[node]

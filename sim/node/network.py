@@ -7,9 +7,12 @@ T = TypeVar("T")
 
 
 class Network:
-    """The roles that there are, and their stacks."""
+    """The roles that there are, their stacks, and the worst tolerance of their clocks."""
 
-    def __init__(self, stacks: Iterable[tuple[str, Sequence[object]]]) -> None:
+    def __init__(
+        self, stacks: Iterable[tuple[str, Sequence[object]]], clock_drift_ppm: float
+    ) -> None:
+        self.clock_drift_ppm = clock_drift_ppm
         self._stacks = list(stacks)
         self.roles = frozenset(role for role, _ in self._stacks)
 

@@ -40,6 +40,11 @@ class Protocol:
     def check(self, stack: Sequence["Protocol"], network: Network) -> None:
         """Raises `InputError`, before the run, if it cannot work in this stack and network."""
 
+    @property
+    def has_work(self) -> bool:
+        """Whether it plans to act soon, so that a silence is not yet the end."""
+        return False
+
     def install(self) -> None:
         """What a base class does before `setup`, so that subclasses need not call it."""
 
@@ -73,7 +78,7 @@ class Protocol:
 
 
 def boot(node: Node, stack: Sequence[Protocol]) -> None:
-    node.radio.listen()
+    node.power_on()
     node.protocols = own = [protocol.copy_for(node) for protocol in stack]
     for protocol in own:
         protocol.install()

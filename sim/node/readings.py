@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from sim.clock import Clock, microseconds
-from sim.frames import Packet
+from sim.clock import microseconds
+from sim.messages import Packet
+from sim.node.clock import LocalClock
 from sim.node.ledger import Ledger
 
 
@@ -14,7 +15,7 @@ class Readings:
 
     def __init__(
         self,
-        clock: Clock,
+        clock: LocalClock,
         ledger: Ledger,
         node: int,
         gaps_s: Iterator[float],
@@ -36,7 +37,8 @@ class Readings:
 
     def _read(self) -> None:
         if self.consumer:
-            self.consumer(self._ledger.generate(self._node, self._size_bytes, on_schedule=True))
+            facts = self._node, self._clock.now_us, self._size_bytes
+            self.consumer(self._ledger.generate(*facts, on_schedule=True))
         else:
             self._ledger.miss(self._node)
         self._wait()

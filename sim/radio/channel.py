@@ -1,12 +1,14 @@
 """Channels: how much of a transmitter's power reaches each receiver."""
 
+import copy
 from collections.abc import Sequence
-from dataclasses import KW_ONLY
-from typing import Annotated, NamedTuple
+from dataclasses import KW_ONLY, field
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
 
+from sim.radio.paths import Paths
 from sim.radio.profiles import Floats, RadioProfile
 from sim.settings import InputError, LossDb, NonNegative, Positive, Share, frozen
 
@@ -16,6 +18,8 @@ Sigma = Annotated[float, Field(ge=0, le=30)]
 @frozen
 class Channel:
     """What every channel can add to its mean loss. Subclass it, and give `loss_db`.
+
+    For a loss that depends on more than distance, also give `extra_loss_db`.
 
     Args:
         shadowing_db: σ of a loss drawn once for each pair of nodes, clipped at 3σ.
@@ -27,6 +31,10 @@ class Channel:
         blocked_loss_db: Their extra loss.
         drift_db: σ of a slow change in each node's gain, shared by all its links.
         drift_time_s: The time over which that gain is drawn anew.
+        most_gain_db: How far below 0 `extra_loss_db` may go, as with a directional antenna.
+        coherence_s: How long an `extra_loss_db` that reads the time stays valid.
+        rated_for: The radio whose range and power the settings describe; by default the
+            scenario's. Any other radio then meets the same loss.
     """
 
     _: KW_ONLY
@@ -39,9 +47,31 @@ class Channel:
     blocked_loss_db: LossDb = 10
     drift_db: Sigma = 0
     drift_time_s: Positive = 600
+    most_gain_db: Annotated[float, Field(ge=0, le=100)] = 0
+    coherence_s: NonNegative = 0
+    rated_for: RadioProfile | None = field(default=None, metadata={"setting": False})
 
     def loss_db(self, distance_m: Floats, radio: RadioProfile) -> Floats:
+        """The mean loss at each distance."""
         raise NotImplementedError
+
+    def extra_loss_db(self, paths: Paths, radio: RadioProfile) -> Floats | float:
+        """A further loss on each of a sender's paths: by direction, terrain, channel or time."""
+        return 0.0
+
+    def check(self, radio: RadioProfile) -> None:
+        """Raises `InputError`, before the run, if it cannot go with this radio."""
+
+    def mean_rssi_dbm(self, distance_m: Floats, radio: RadioProfile) -> Floats:
+        return radio.power_dbm - self.loss_db(distance_m, self.rated_for or radio)
+
+    def keeping_loss(self, radio: RadioProfile) -> Self:
+        """This channel, with the loss that it has for `radio` whatever radio is used."""
+        if self.rated_for:
+            return self
+        kept = copy.copy(self)
+        object.__setattr__(kept, "rated_for", radio)
+        return kept
 
 
 @frozen
@@ -50,11 +80,16 @@ class LogDistance(Channel):
 
     Give either `range_m`, where half of lone 41-byte frames decode without shadowing, or the
     loss at 1 m. Terrain and antenna patterns are left out.
+
+    Args:
+        range_m: The distance at which half of lone frames decode.
+        exponent: The path-loss exponent.
+        reference_loss_db: The loss at 1 m.
     """
 
     range_m: Annotated[float, Field(ge=1, le=1e6)] | None = None
     exponent: Annotated[float, Field(ge=1, le=10)] = 3
-    reference_loss_db: float | None = None
+    reference_loss_db: Annotated[float, Field(ge=-300, le=300)] | None = None
 
     def __post_init__(self) -> None:
         if (self.range_m is None) == (self.reference_loss_db is None):
@@ -84,6 +119,18 @@ class LinkTable(Channel):
     """Given links in place of a formula. Pairs that are not listed cannot hear each other.
 
     Fading and drift apply on top; shadowing, gains and blocking are taken to be in the table.
+
+    Args:
+        links: Each direction that can be heard.
     """
 
     links: Sequence[Link]
+
+    def check(self, radio: RadioProfile) -> None:
+        rated = self.rated_for or radio
+        differs = (radio.power_dbm, radio.noise_dbm) != (rated.power_dbm, rated.noise_dbm)
+        if differs and any(link.delivery is not None for link in self.links):
+            raise InputError(
+                "The links' delivery was measured at one power and noise, and would not follow "
+                "another. Leave the pdr column out to have it worked out from the RSSI."
+            )

@@ -1,4 +1,4 @@
-"""Energy as time in state × current × voltage, and the battery that it drains."""
+"""A radio's energy, as time in state × current × voltage."""
 
 import math
 from collections.abc import Callable
@@ -17,90 +17,68 @@ class EnergyMeter:
     """
 
     __slots__ = (
-        *("_alarm_us", "_awake_us", "_clock", "_duty", "_guarded", "_on_empty", "_powered_us"),
-        *("_profile", "_since_us", "_woken_us", "capacity_j", "sending_from_us", "transmit_us"),
+        *("_awake_us", "_booked", "_clock", "_powered_us", "_profile", "_since_us"),
+        *("_transmit_ma", "_woken_us", "duty", "on_switch", "sending_from_us", "transmit_us"),
     )
 
-    def __init__(
-        self,
-        clock: Clock,
-        profile: RadioProfile,
-        capacity_j: float | None,
-        woken_us: Callable[[], int],
-        on_empty: Callable[[], None],
-    ) -> None:
-        self.capacity_j = capacity_j
+    def __init__(self, clock: Clock, profile: RadioProfile, woken_us: Callable[[], int]) -> None:
+        self.duty: float | None = None
         self.transmit_us = 0
         self.sending_from_us = math.inf
+        self.on_switch: Callable[[], None] | None = None
         self._clock = clock
         self._profile = profile
         self._woken_us = woken_us
-        self._on_empty = on_empty
-        self._duty: float | None = None
         self._since_us = self._powered_us = 0
         self._awake_us = 0.0
-        self._alarm_us = math.inf
-        self._guarded = capacity_j is None
+        self._transmit_ma = profile.full_current_ma
+        self._booked = (0.0, 0.0)  # the time and the charge of sending at earlier powers
 
     def switch(self, duty: float | None) -> None:
         """Sets the share of time awake from now on, or None for a radio that is off."""
         now_us = self._clock.now_us
-        if self._duty is not None:
+        if self.duty is not None:
             self._powered_us += now_us - self._since_us
-            self._awake_us += self._duty * (now_us - self._since_us)
-        self._duty, self._since_us = duty, now_us
-        if not self._guarded:
-            self._watch()
+            self._awake_us += self.duty * (now_us - self._since_us)
+        self.duty, self._since_us = duty, now_us
+        if self.on_switch:
+            self.on_switch()
+
+    def set_power(self, power_dbm: float) -> None:
+        transmit_us = self.times_us()[1]
+        self._booked = transmit_us, self._transmit_charge(transmit_us)
+        self._transmit_ma = self._profile.current_ma(power_dbm)
 
     def times_us(self) -> tuple[float, float, float]:
         """The time spent listening, transmitting and asleep."""
         now_us = self._clock.now_us
-        open_us = 0 if self._duty is None else now_us - self._since_us
+        open_us = 0 if self.duty is None else now_us - self._since_us
         powered_us = self._powered_us + open_us
-        awake_us = min(self._awake_us + (self._duty or 0) * open_us + self._woken_us(), powered_us)
+        awake_us = min(self._awake_us + (self.duty or 0) * open_us + self._woken_us(), powered_us)
         transmit_us = self.transmit_us + max(now_us - self.sending_from_us, 0)
         return awake_us - transmit_us, transmit_us, powered_us - awake_us
 
     def energies_j(self) -> tuple[float, float, float]:
-        """The energy spent listening, transmitting and asleep: never more than there was."""
+        """The energy spent listening, transmitting and asleep."""
         radio = self._profile
         listen_us, transmit_us, sleep_us = self.times_us()
-        charges = radio.listen_ma * listen_us, radio.transmit_ma * transmit_us
-        listen, transmit, sleep = *charges, radio.sleep_ma * sleep_us
         joules = radio.volts * 1e-9
-        if self.capacity_j is not None and (listen + transmit + sleep) * joules > self.capacity_j:
-            joules = self.capacity_j / (listen + transmit + sleep)
-        return listen * joules, transmit * joules, sleep * joules
+        return (
+            radio.listen_ma * listen_us * joules,
+            self._transmit_charge(transmit_us) * joules,
+            radio.sleep_ma * sleep_us * joules,
+        )
 
-    def remaining_j(self) -> float:
-        if self.capacity_j is None:
-            return math.inf
-        remaining = self.capacity_j - sum(self.energies_j())
-        return remaining if remaining > self.capacity_j * 1e-12 else 0.0
+    def peak_w(self) -> float:
+        """The most that it draws until the next switch; awake, the most that it ever draws."""
+        radio = self._profile
+        if self.duty is None:
+            return 0.0
+        if self.duty == 1:
+            return max(radio.listen_ma, radio.full_current_ma, radio.sleep_ma) * radio.volts / 1000
+        # With a margin for the frames that wake a sampling radio.
+        return (radio.sleep_ma + 8 * self.duty * radio.listen_ma) * radio.volts / 1000
 
-    def _watch(self) -> None:
-        """Sets an alarm for the earliest time at which the battery can run out.
-
-        An awake radio is guarded: its alarm holds whatever it does, so frames need no new one.
-        """
-        radio, duty = self._profile, self._duty
-        if duty is None:
-            return
-        self._guarded = duty == 1
-        if self._guarded:
-            milliamps = max(radio.listen_ma, radio.transmit_ma, radio.sleep_ma)
-        else:  # with a margin for the frames that wake a sampling radio
-            milliamps = radio.sleep_ma + 8 * duty * radio.listen_ma
-        if milliamps:
-            left_us = math.ceil(self.remaining_j() / (milliamps * radio.volts * 1e-9))
-            if self._clock.now_us + left_us < self._alarm_us:
-                self._alarm_us = self._clock.now_us + left_us
-                self._clock.call(left_us, self._check, self._clock)
-
-    def _check(self) -> None:
-        if self._clock.now_us == self._alarm_us:
-            self._alarm_us, self._guarded = math.inf, False
-            if self._duty is not None and not self.remaining_j():
-                self._on_empty()
-            else:
-                self._watch()
+    def _transmit_charge(self, transmit_us: float) -> float:
+        booked_us, charge = self._booked
+        return charge + self._transmit_ma * (transmit_us - booked_us)

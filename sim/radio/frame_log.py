@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from sim.frames import Message
+from sim.messages import Message
 from sim.radio import reception
 from sim.radio.propagation import Records
 from sim.trace.events import radio as events
@@ -20,6 +20,7 @@ _REASONS = {
     reception.LIFELESS: events.RECEIVER_DEAD,
     reception.CUT_SHORT: events.SENDER_DIED,
     reception.JAMMED: events.JAMMED,
+    reception.OFF_CHANNEL: events.OTHER_CHANNEL,
 }
 _REASON_NAMES = pl.Series([_REASONS[fate] for fate in range(len(_REASONS))], dtype=pl.String)
 

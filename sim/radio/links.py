@@ -4,6 +4,7 @@ import math
 import typing
 from collections.abc import Iterator
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from scipy.spatial import cKDTree
 
 from sim.clock import US_PER_S
 from sim.radio.channel import Channel, LinkTable
+from sim.radio.paths import Paths
 from sim.radio.profiles import Floats, RadioProfile
 from sim.radio.propagation import (
     CHANNEL,
@@ -41,7 +43,7 @@ class Motion(typing.Protocol):
     top_speeds: Floats
 
     def __len__(self) -> int: ...
-    def positions(self, now_us: int) -> Floats: ...
+    def positions(self, now_us: int, nodes: Any = ...) -> Floats: ...
 
 
 class Links:
@@ -58,6 +60,7 @@ class Links:
         self._radio = radio
         self._motion = motion
         self._reach_m = 0.0
+        self.has_extra_loss = type(channel).extra_loss_db is not Channel.extra_loss_db
         self.stale_us = math.inf
         self.channel: Records = np.zeros(1, CHANNEL)
         self._describe_channel(streams)
@@ -76,6 +79,45 @@ class Links:
         self.records: Records = np.concatenate([links for _, links in batches])
         degrees = sum(np.bincount(senders, minlength=len(self._motion)) for senders, _ in batches)
         self.starts = np.concatenate([[0], np.cumsum(degrees)])
+        # For each sender: the channel, if it matters, and the time up to which `extra_db` holds.
+        self._extras_hold: dict[int, tuple[int | None, float]] = {}
+
+    def update_extra_loss(self, sender: int, channel: int, now_us: int) -> None:
+        """Asks the channel about a sender's links, unless its last answer still holds."""
+        on, until_us = self._extras_hold.get(sender, (None, -1))
+        if on in (None, channel) and now_us <= until_us:
+            return
+        own = self.records[self.starts[sender] : self.starts[sender + 1]]
+        own["extra_db"], paths = self._extra_loss_db(sender, own["receiver"], channel, now_us)
+        until_us = now_us + self._channel.coherence_s * US_PER_S if paths.read_time else math.inf
+        if self._motion.top_speeds[sender] or self._motion.top_speeds[paths.receivers].any():
+            until_us = now_us
+        self._extras_hold[sender] = channel if paths.read_channel else None, until_us
+
+    def _extra_loss_db(
+        self, sender: int, receivers: Any, channel: int, now_us: int
+    ) -> tuple[Floats | float, Paths]:
+        ends_m = self._motion.positions(now_us, [sender]), self._motion.positions(now_us, receivers)
+        paths = Paths(sender, receivers, ends_m, self._radio, channel, now_us / US_PER_S)
+        loss_db = self._channel.extra_loss_db(paths, self._radio) if len(receivers) else 0.0
+        if not np.greater_equal(loss_db, -self._channel.most_gain_db - 1e-6).all():
+            raise InputError(
+                f"{type(self._channel).__name__}.extra_loss_db gave {np.min(loss_db):g} dB. It "
+                f"must be a number, and gain at most most_gain_db={self._channel.most_gain_db:g}."
+            )
+        return np.minimum(loss_db, 300), paths
+
+    def _extras_db(self, pairs: Pairs, now_us: int) -> Floats:
+        """The extra loss, on the first channel, of pairs that are in order of sender."""
+        loss_db = np.zeros(len(pairs))
+        if self.has_extra_loss:
+            senders, starts = np.unique(pairs[:, 0], return_index=True)
+            for sender, own in zip(
+                senders, np.split(np.arange(len(pairs)), starts[1:]), strict=False
+            ):
+                channel = self._radio.first_channel
+                loss_db[own] = self._extra_loss_db(int(sender), pairs[own, 1], channel, now_us)[0]
+        return loss_db
 
     def usable(self, now_us: int) -> tuple[Pairs, Floats]:
         """The truth, for yardsticks: the links on which half of lone frames decode at present.
@@ -87,12 +129,15 @@ class Links:
             senders = np.repeat(np.arange(len(self._motion)), np.diff(self.starts))
             pairs = np.column_stack([senders, self.records["receiver"]])
             rssi_dbm = radio.noise_dbm + self.records["snr_db"].astype(float)
+            rssi_dbm -= self._extras_db(pairs, now_us)
             measured = self.records["delivery"]
             kept = np.where(measured < 0, rssi_dbm >= radio.edge_dbm, measured >= 0.5)
             return pairs[kept], rssi_dbm[kept]
         found = []
         for pairs in self._candidates(now_us):
-            rssi_dbm = radio.noise_dbm + self._snrs_db(pairs, now_us)
+            rssi_dbm = (
+                radio.noise_dbm + self._snrs_db(pairs, now_us) - self._extras_db(pairs, now_us)
+            )
             found.append((pairs[kept := rssi_dbm >= radio.edge_dbm], rssi_dbm[kept]))
         return np.concatenate([pairs for pairs, _ in found]), np.concatenate([f[1] for f in found])
 
@@ -111,9 +156,11 @@ class Links:
         record["fades"] = 10 ** (record["fades_db"] / 10)
         if not isinstance(channel, LinkTable):
             distance_m = NEAREST_M * 10 ** (np.arange(LOSS_STEPS + 1) / LOSS_STEPS_PER_DECADE)
-            snr_db = radio.power_dbm - channel.loss_db(distance_m, radio) - radio.noise_dbm
+            snr_db = channel.mean_rssi_dbm(distance_m, radio) - radio.noise_dbm
             record["snr_db"] = np.maximum(snr_db, -300)
-            luck_db = CLIP_SIGMAS * (channel.shadowing_db + 2 * channel.gain_db)
+            luck_db = (
+                CLIP_SIGMAS * (channel.shadowing_db + 2 * channel.gain_db) + channel.most_gain_db
+            )
             audible = distance_m[snr_db + luck_db >= radio.cutoff_db]
             self._reach_m = audible.max(initial=0) * 10 ** (1 / LOSS_STEPS_PER_DECADE)
             record["reach_m"] = self._reach_m
@@ -152,7 +199,7 @@ class Links:
     def _realized(self, pairs: Pairs, now_us: int) -> tuple[Pairs, Records]:
         snr_db = self._snrs_db(pairs, now_us)
         moving = self._motion.top_speeds[pairs].any(axis=1)
-        kept = moving | (snr_db >= self._radio.cutoff_db)
+        kept = moving | (snr_db + self._channel.most_gain_db >= self._radio.cutoff_db)
         return _links(pairs[kept], np.where(moving, np.nan, snr_db)[kept], -1.0)
 
     def _listed(self, table: LinkTable) -> tuple[Pairs, Records]:
@@ -163,7 +210,9 @@ class Links:
             raise InputError(f"LinkTable: nodes are numbered from 0 to {len(self._motion) - 1}.")
         if (pairs[:, 0] == pairs[:, 1]).any() or len(np.unique(pairs, axis=0)) < len(pairs):
             raise InputError("LinkTable: a link is listed twice, or joins a node to itself.")
-        return _links(pairs, rows[:, 2] - self._radio.noise_dbm, np.nan_to_num(rows[:, 3], nan=-1))
+        rated = table.rated_for or self._radio
+        snr_db = rows[:, 2] + self._radio.power_dbm - rated.power_dbm - self._radio.noise_dbm
+        return _links(pairs, snr_db, np.nan_to_num(rows[:, 3], nan=-1))
 
 
 def _links(pairs: Pairs, snr_db: Floats, delivery: Floats | float) -> tuple[Pairs, Records]:
@@ -172,7 +221,7 @@ def _links(pairs: Pairs, snr_db: Floats, delivery: Floats | float) -> tuple[Pair
     links["receiver"] = pairs[:, 1]
     links["snr_db"] = snr_db
     links["snr"] = np.nan_to_num(10 ** (snr_db.clip(-300, 300) / 10), nan=MOVING)
-    links["fade"] = np.nan
+    links["fade"], links["extra_db"] = np.nan, 0
     links["delivery"] = delivery
     # Each sender's links by strength, which makes the kernels' branches predictable.
     order = np.argsort(pairs[:, 0] * 1000 + np.nan_to_num(snr_db).clip(-400, 400), kind="stable")

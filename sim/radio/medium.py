@@ -1,15 +1,18 @@
 """The one shared medium: it carries frames to receivers, and records their fate."""
 
+import copy
 import math
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sim.clock import Clock
-from sim.frames import BROADCAST, Frame, Message
+from sim.frames import BROADCAST, Frame
 from sim.kernels import bind
+from sim.messages import MUTABLE_TYPES, Message
 from sim.radio import reception
 from sim.radio.frame_log import FrameLog
 from sim.radio.links import Links, Motion
@@ -50,6 +53,7 @@ class Medium:
         for name in ("incoming", "locked", "outgoing"):
             self.radios[name] = NONE
         self.radios["loud_us"] = self.radios["deaf_until_us"] = NEVER
+        self.radios["channel"] = profile.first_channel
         self._clock = clock
         self._trace = trace
         self._legs = motion.legs
@@ -98,7 +102,8 @@ class Medium:
         for packet in packets[1:]:
             trace.write(ALSO_CARRIED, sender, packet.id, packets[0].id)
         raw = self._taking_broadcasts
-        if frame.destination == BROADCAST and not raw:
+        is_mutable = type(message) in MUTABLE_TYPES
+        if frame.destination == BROADCAST and not (raw or is_mutable):
             # One gather fetches all the handlers from memory side by side.
             handlers = self.handlers[type(message)].take(self._decoders[:count]).tolist()
             for handler, rssi_dbm in zip(handlers, self._rssis_dbm[:count].tolist()):  # noqa: B905
@@ -106,10 +111,14 @@ class Medium:
             return
         for place in range(count):
             node, rssi_dbm = self._decoders.item(place), self._rssis_dbm.item(place)
+            own = replace(frame, message=copy.deepcopy(message)) if is_mutable else frame
             if frame.destination != BROADCAST or node in raw:
-                self._receivers[node](frame, rssi_dbm)
+                self._receivers[node](own, rssi_dbm)
             else:
-                self.handlers[type(message)][node](message, sender, rssi_dbm)
+                self.handlers[type(message)][node](own.message, sender, rssi_dbm)
+
+    def tune(self, node: int, channel: int) -> None:
+        reception.tune(self._air, self.radios, self._signals, node, self._clock.now_us, channel)
 
     def jam(self, node: int, power_dbm: float, *, on: bool) -> float | None:
         """Adds or removes steady interference at a node, and returns the total in dBm."""
@@ -140,8 +149,8 @@ class Medium:
         )
         self._end = bind(reception.end, state + outputs, 0, 0, True, *[0] * 8)
         self.is_clear: Callable[[int, int], bool] = bind(reception.is_clear, state, 0, 0)
-        self.retune: Callable[[int, int, int, int], None] = bind(
-            reception.retune, state, 0, 0, 0, 0
+        self.set_mode: Callable[[int, int, int, int], None] = bind(
+            reception.set_mode, state, 0, 0, 0, 0
         )
 
 
@@ -156,6 +165,11 @@ def _air(profile: RadioProfile, streams: Streams, every_receiver: bool) -> Recor
     air["lock"] = 10 ** (profile.lock_db / 10)
     air["cca"] = 10 ** ((profile.cca_dbm - profile.noise_dbm) / 10)
     air["cutoff"] = 10 ** (profile.cutoff_db / 10)
+    air["capture"] = 0 if profile.capture_db is None else 10 ** (profile.capture_db / 10)
+    air["takeover"] = math.inf if profile.takeover_db is None else 10 ** (profile.takeover_db / 10)
+    air["rssi_min_dbm"] = -math.inf if profile.rssi_min_dbm is None else profile.rssi_min_dbm
+    air["rssi_max_dbm"] = math.inf if profile.rssi_max_dbm is None else profile.rssi_max_dbm
+    air["power_dbm"] = profile.power_dbm
     air["bits_per_us"] = profile.bit_rate / 1e6
     steps = np.arange(reception.CURVE_STEPS + 1)
     sinr_db = reception.CURVE_FROM_DB + steps / reception.CURVE_STEPS_PER_DB

@@ -10,9 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sim.settings import Count, NonNegative, Positive, PositiveCount, frozen
+from sim.radio.currents import current_ma
+from sim.settings import InputError, NonNegative, Positive, frozen
 
 Floats = NDArray[np.float64]
+
+Dbm = Annotated[float, Field(ge=-250, le=100)]
+Decibels = Annotated[float, Field(ge=-100, le=100)]
+Current = Annotated[float, Field(ge=0, le=1e5)]
+Bytes = Annotated[int, Field(ge=0, le=65_535)]
+Symbols = Annotated[int, Field(ge=1, le=10**6)]
 
 RANGE_FRAME_BYTES = 41
 
@@ -32,56 +39,118 @@ def fsk_bit_errors(sinr: Floats) -> Floats:
 class RadioProfile:
     """A transceiver and its MAC constants. Vary one with `dataclasses.replace`.
 
-    Signals whose mean power is under `cutoff_db` relative to the noise floor are left out. The
-    transmit current does not change with the power, and the processor's is not counted.
+    Args:
+        name: What reports call it.
+        bit_rate: Bits a second on the air.
+        symbol_us: The unit of the MAC's times.
+        bit_errors: The error curve: the bit error rate at a linear SINR.
+        power_dbm: The transmit power. A node can lower its own.
+        noise_dbm: The receiver's noise floor.
+        lock_db: The SINR that a frame needs at its start for the receiver to lock on it.
+        cca_dbm: Over this power the channel is busy.
+        listen_ma: The current while listening or receiving.
+        transmit_ma: The current while sending at the highest power of `power_steps`.
+        sleep_ma: The current while asleep.
+        phy_bytes: Preamble and PHY header.
+        max_frame_bytes: The largest frame, without those.
+        backoff_symbols: The unit of CSMA's backoff.
+        cca_symbols: The length of a channel assessment.
+        turnaround_symbols: The switch between listening and sending.
+        short_space_symbols: The pause after a short frame.
+        long_space_symbols: The pause after any other frame.
+        mac_bytes: The MAC's header and checksum.
+        ack_bytes: The size of an ACK.
+        short_frame_bytes: The largest frame that counts as short.
+        volts: The supply voltage.
+        cutoff_db: Signals whose mean power is under this, relative to the noise, are left out.
+        power_steps: Pairs of (dBm, mA) that show how the transmit current follows the power.
+            Between and beyond them it is linear in milliwatts. With none it is constant.
+        frame_time_us: A frame's air time from its size, where the bit rate does not give it.
+        capture_db: A frame survives other frames only if it is this much stronger than their
+            sum. With none, interference counts as noise.
+        takeover_db: A later frame that is this much stronger takes the receiver over. With
+            none, the receiver keeps the first.
+        rssi_min_dbm: The lowest RSSI that it reports.
+        rssi_max_dbm: The highest RSSI that it reports.
+        first_channel: The lowest channel's number, to which a radio is tuned at boot.
+        channels: How many channels it has. They do not disturb each other.
+        frequency_hz: The lowest channel's centre.
+        spacing_hz: The step from one channel to the next.
     """
 
     name: str
-    bit_rate: Positive
-    symbol_us: PositiveCount
+    bit_rate: Annotated[float, Field(ge=1, le=1e9)]
+    symbol_us: Symbols
     bit_errors: Callable[[Floats], Floats]
-    power_dbm: float
-    noise_dbm: float
-    lock_db: float
-    cca_dbm: float
-    listen_ma: NonNegative
-    transmit_ma: NonNegative
-    sleep_ma: NonNegative
-    phy_bytes: Count
-    max_frame_bytes: PositiveCount
-    backoff_symbols: PositiveCount
-    cca_symbols: PositiveCount
-    turnaround_symbols: PositiveCount
-    short_space_symbols: Count
-    long_space_symbols: Count
-    mac_bytes: Count = 11
-    ack_bytes: PositiveCount = 5
-    short_frame_bytes: Count = 18
-    volts: Positive = 3.0
-    cutoff_db: Annotated[float, Field(le=0)] = -10.0
+    power_dbm: Annotated[float, Field(ge=-100, le=60)]
+    noise_dbm: Dbm
+    lock_db: Decibels
+    cca_dbm: Dbm
+    listen_ma: Current
+    transmit_ma: Current
+    sleep_ma: Current
+    phy_bytes: Bytes
+    max_frame_bytes: Annotated[int, Field(ge=1, le=65_535)]
+    backoff_symbols: Symbols
+    cca_symbols: Symbols
+    turnaround_symbols: Symbols
+    short_space_symbols: Bytes
+    long_space_symbols: Bytes
+    mac_bytes: Bytes = 11
+    ack_bytes: Annotated[int, Field(ge=1, le=65_535)] = 5
+    short_frame_bytes: Bytes = 18
+    volts: Annotated[float, Field(ge=0.001, le=1000)] = 3.0
+    cutoff_db: Annotated[float, Field(ge=-200, le=0)] = -10.0
+    power_steps: tuple[tuple[float, Positive], ...] = ()
+    frame_time_us: Callable[[int], float] | None = None
+    capture_db: Decibels | None = None
+    takeover_db: Annotated[float, Field(ge=0, le=100)] | None = None
+    rssi_min_dbm: Dbm | None = None
+    rssi_max_dbm: Dbm | None = None
+    first_channel: Annotated[int, Field(ge=0, le=10_000)] = 0
+    channels: Annotated[int, Field(ge=1, le=10_000)] = 1
+    frequency_hz: Positive = 2.405e9
+    spacing_hz: NonNegative = 5e6
+
+    def __post_init__(self) -> None:
+        if self.ack_bytes + 2 > self.max_frame_bytes or self.max_payload_bytes < 0:
+            raise InputError("RadioProfile: max_frame_bytes leaves no room for a header or an ACK.")
 
     @property
     def max_payload_bytes(self) -> int:
         return self.max_frame_bytes - self.mac_bytes
 
     def airtime_us(self, frame_bytes: int) -> int:
-        return round((self.phy_bytes + frame_bytes) * 8e6 / self.bit_rate)
+        if self.frame_time_us:
+            return max(round(self.frame_time_us(frame_bytes)), 1)
+        return max(round((self.phy_bytes + frame_bytes) * 8e6 / self.bit_rate), 1)
+
+    def current_ma(self, power_dbm: float) -> float:
+        """The transmit current at a power."""
+        return current_ma(self.power_steps, self.transmit_ma, power_dbm)
+
+    def centre_hz(self, channel: int) -> float:
+        return self.frequency_hz + (channel - self.first_channel) * self.spacing_hz
 
     def success(self, snr_db: Floats | float, frame_bytes: int = RANGE_FRAME_BYTES) -> Floats:
         """The chance that a lone frame decodes."""
         errors = self.bit_errors(10 ** (np.asarray(snr_db, dtype=float) / 10))
-        return (1 - errors) ** (8 * (self.phy_bytes + frame_bytes))
+        return (1 - errors) ** (self.airtime_us(frame_bytes) * self.bit_rate / 1e6)
+
+    @functools.cached_property
+    def full_current_ma(self) -> float:
+        return self.current_ma(self.power_dbm)
 
     @functools.cached_property
     def edge_dbm(self) -> float:
         """The power at which half of lone 41-byte frames decode: the edge of the range."""
-        snr_db = np.arange(-30, 50, 0.002)
+        snr_db = np.arange(-40, 50, 0.002)
         return self.noise_dbm + float(np.interp(0.5, self.success(snr_db), snr_db))
 
     @functools.cached_property
     def sensitivity_dbm(self) -> float:
         """The power at which 99% of 20-byte frames decode, as IEEE 802.15.4 defines it."""
-        snr_db = np.arange(-30, 50, 0.002)
+        snr_db = np.arange(-40, 50, 0.002)
         return self.noise_dbm + float(np.interp(0.99, self.success(snr_db, 20), snr_db))
 
 
@@ -104,6 +173,14 @@ CC2420 = RadioProfile(
     turnaround_symbols=12,
     short_space_symbols=12,
     long_space_symbols=40,
+    power_steps=(
+        *((-25, 8.5), (-15, 9.9), (-10, 11.2), (-7, 12.5)),
+        *((-5, 13.9), (-3, 15.2), (-1, 16.5), (0, 17.4)),
+    ),
+    rssi_min_dbm=-100,
+    rssi_max_dbm=0,
+    first_channel=11,
+    channels=16,
 )
 
 SUB_GHZ = RadioProfile(
@@ -125,6 +202,11 @@ SUB_GHZ = RadioProfile(
     turnaround_symbols=50,
     short_space_symbols=50,
     long_space_symbols=50,
+    power_steps=((10, 13.4), (14, 23.5)),
+    rssi_max_dbm=-15,
+    channels=34,
+    frequency_hz=863.125e6,
+    spacing_hz=200e3,
 )
 
 NS3_RADIO = replace(
@@ -133,4 +215,6 @@ NS3_RADIO = replace(
     noise_dbm=-106.987,
     cca_dbm=-96.58,
     cutoff_db=-112 + 106.987,
+    rssi_min_dbm=None,
+    rssi_max_dbm=None,
 )

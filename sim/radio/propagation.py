@@ -24,8 +24,9 @@ LEG = record_type(
     + [("from_us", "i8"), ("until_us", "i8")],
 )
 # `snr` is linear and at full power, or MOVING. `delivery` is a measured ratio, or negative.
+# `extra_db` is what `Channel.extra_loss_db` last said.
 LINK = record_type(
-    [("receiver", "i4")] + [(n, "f4") for n in ("snr", "snr_db", "fade", "delivery")]
+    [("receiver", "i4")] + [(n, "f4") for n in ("snr", "snr_db", "fade", "delivery", "extra_db")]
 )
 MOVING = -1.0
 

@@ -25,11 +25,11 @@ from sim.radio.propagation import (
 NONE = -1
 NEVER = -(2**62)
 LISTENING, SAMPLING, ASLEEP, DEAD = range(4)
-RECEIVED, WEAK, COLLIDED, BUSY, SENDING, SLEPT, LIFELESS, CUT_SHORT, JAMMED = range(9)
+RECEIVED, WEAK, COLLIDED, BUSY, SENDING, SLEPT, LIFELESS, CUT_SHORT, JAMMED, OFF_CHANNEL = range(10)
 
-CURVE_FROM_DB = -20.0
+CURVE_FROM_DB = -40.0
 CURVE_STEPS_PER_DB = 50
-CURVE_STEPS = 60 * CURVE_STEPS_PER_DB
+CURVE_STEPS = 80 * CURVE_STEPS_PER_DB
 
 
 def _record(**types: str) -> np.dtype[np.void]:
@@ -39,20 +39,23 @@ def _record(**types: str) -> np.dtype[np.void]:
 
 RADIO = _record(
     i4="incoming locked outgoing",
+    i2="channel sent_channel",
     i1="mode overhears metered",
-    f4="jamming power_db wake",
-    i8="charged_us deaf_until_us loud_us check_period_us check_phase_us woken_us sent sent_us",
+    f4="jamming power_db sent_power_db wake",
+    i8="charged_us deaf_until_us loud_us arrived_us sent sent_us woken_us",
+    f8="check_period_us check_phase_us",
 )
 SIGNAL = _record(
-    i4="sender receiver next sibling fate interferer",
+    i4="sender receiver next sibling interferer",
+    i2="fate channel",
     f4="interferer_power delivery",
     f8="power snr_db log_success worst",
     i8="key from_us until_us",
 )
 LOG_ROW = _record(
     i8="_order t_us node packet peer label bytes airtime_us sequence attempt receptions fate "
-    "metered_receptions interferer",
-    f8="rssi_dbm sinr_db",
+    "metered_receptions interferer radio_channel",
+    f8="rssi_dbm sinr_db transmit_dbm",
 )
 AIR = record_type(
     [
@@ -60,6 +63,10 @@ AIR = record_type(
         for name in ("key", "free", "spare", "logged", "touched", "cca_us", "every_receiver")
     ]
     + [(name, "f8") for name in ("noise_dbm", "lock", "cca", "cutoff", "bits_per_us", "stale_us")]
+    + [
+        (name, "f8")
+        for name in ("capture", "takeover", "rssi_min_dbm", "rssi_max_dbm", "power_dbm")
+    ]
     + [("log_bit_success", "f8", CURVE_STEPS + 1)],
 )
 
@@ -82,7 +89,8 @@ def _power_at(radio: Record, signals: Records) -> float:
     total: float = radio.jamming
     index = radio.incoming
     while index != NONE:
-        total += signals[index].power
+        if signals[index].channel == radio.channel:
+            total += signals[index].power
         index = signals[index].next
     return total
 
@@ -95,7 +103,7 @@ def _interference(radio: Record, signals: Records, wanted: int) -> float:
     index = radio.incoming
     while index != NONE:
         other = signals[index]
-        if index != wanted:
+        if index != wanted and other.channel == signal.channel:
             total += other.power
             if other.power > signal.interferer_power:
                 signal.interferer, signal.interferer_power = other.sender, other.power
@@ -111,7 +119,8 @@ def _charge(air: Record, radio: Record, signals: Records, now_us: int) -> None:
         signal = signals[radio.locked]
         stretch_us = min(now_us, signal.until_us) - max(radio.charged_us, signal.from_us)
         if stretch_us > 0:
-            sinr_db = _sinr_db(signal, _interference(radio, signals, radio.locked))
+            interference = _interference(radio, signals, radio.locked)
+            sinr_db = _sinr_db(signal, 0.0 if air.capture else interference)
             signal.log_success += _log_success(air, sinr_db, stretch_us)
         if now_us >= signal.until_us:
             radio.locked = NONE
@@ -131,6 +140,13 @@ def _drowned(radio: Record, signal: Record) -> int:
 
 
 @inlined
+def _can_lock(air: Record, signal: Record, interference: float) -> bool:
+    if air.capture:
+        return bool(signal.power >= air.capture * interference)
+    return bool(signal.power >= air.lock * (1 + interference))
+
+
+@inlined
 def _contend(
     air: Record,
     radio: Record,
@@ -142,10 +158,12 @@ def _contend(
 ) -> int:
     """Whether the receiver locks on a new signal (RECEIVED), or why not."""
     signal = signals[index]
+    if signal.channel != radio.channel:
+        return LIFELESS if radio.mode == DEAD else OFF_CHANNEL
     if radio.locked != NONE and signals[radio.locked].from_us == now_us:
         # Frames that start together are judged together, whichever was scheduled first.
         rival = signals[radio.locked]
-        if rival.power < air.lock * (1 + _interference(radio, signals, radio.locked)):
+        if not _can_lock(air, rival, _interference(radio, signals, radio.locked)):
             _unlock(radio, signals, COLLIDED)
     if radio.mode == DEAD:
         return LIFELESS
@@ -158,20 +176,21 @@ def _contend(
     if radio.mode == SAMPLING:
         if signal.power < radio.wake:
             return SLEPT
-        ready_us += (radio.check_phase_us - ready_us) % radio.check_period_us
+        checks = math.ceil((ready_us - radio.check_phase_us) / radio.check_period_us)
+        ready_us = max(math.ceil(radio.check_phase_us + checks * radio.check_period_us), ready_us)
     if radio.mode == ASLEEP or ready_us > last_copy_us:
         return SLEPT
     signal.from_us = now_us if copies == 1 else ready_us + (now_us - ready_us) % frame_us
     signal.until_us = signal.from_us + frame_us
     if radio.locked != NONE:
         rival = signals[radio.locked]
-        if rival.from_us < now_us or rival.power > signal.power:
+        if signal.power < rival.power * (air.takeover if rival.from_us < now_us else 1.0):
             _interference(radio, signals, index)
             return BUSY
     elif radio.mode == SAMPLING:
         radio.woken_us += signal.until_us - ready_us
-    if signal.from_us == now_us and signal.power < air.lock * (
-        1 + _interference(radio, signals, index)
+    if signal.from_us == now_us and not _can_lock(
+        air, signal, _interference(radio, signals, index)
     ):
         return _drowned(radio, signal)
     if radio.locked != NONE:
@@ -204,7 +223,11 @@ def begin(
     if channel.fading_time_us:
         memory = math.exp((source.sent_us - now_us) / channel.fading_time_us)
     source.sent += 1
-    source.sent_us = now_us
+    source.sent_us, source.sent_channel, source.sent_power_db = (
+        now_us,
+        source.channel,
+        source.power_db,
+    )
     # Reading every receiver first lets the processor fetch them from memory side by side.
     touched = 0
     for place in range(starts[sender], starts[sender + 1]):
@@ -214,10 +237,12 @@ def begin(
     for place in range(starts[sender], starts[sender + 1]):
         link = links[place]
         snr, snr_db = link.snr, link.snr_db
-        if snr == MOVING:
-            snr_db = mean_snr_db(channel, legs, sender, link.receiver, now_us)
+        if snr == MOVING or link.extra_db:
+            if snr == MOVING:
+                snr_db = mean_snr_db(channel, legs, sender, link.receiver, now_us)
+            snr_db -= link.extra_db
             snr = linear(snr_db)
-            if snr < air.cutoff:
+            if snr < air.cutoff and link.delivery < 0:
                 link.fade = np.nan
                 continue
         radio = radios[link.receiver]
@@ -237,9 +262,9 @@ def begin(
         tie_break = 1 + (key >> 43) * 1e-15  # equal powers must not be ranked by node order
         signal.power, signal.snr_db, signal.key = snr * factor * tie_break, snr_db + change_db, key
         signal.sender, signal.receiver, signal.delivery = sender, link.receiver, link.delivery
-        signal.interferer, signal.interferer_power = NONE, 0.0
+        signal.interferer, signal.interferer_power, signal.channel = NONE, 0.0, source.channel
         signal.log_success, signal.worst = 0.0, 0.0
-        if _power_at(radio, signals) > air.cca:
+        if signal.channel == radio.channel and _power_at(radio, signals) > air.cca:
             radio.loud_us = now_us
         signal.fate = _contend(air, radio, signals, index, now_us, frame_us, copies)
     return True
@@ -247,6 +272,8 @@ def begin(
 
 @inlined
 def _decode(air: Record, radio: Record, signal: Record) -> int:
+    if signal.power < air.capture * signal.worst:
+        return _drowned(radio, signal)
     luck = uniform(signal.key, 1)
     if signal.delivery < 0 and luck < 1 + signal.log_success:  # and so under its exponential
         return RECEIVED
@@ -260,9 +287,16 @@ def _decode(air: Record, radio: Record, signal: Record) -> int:
 
 
 @inlined
+def _rssi_dbm(air: Record, signal: Record) -> float:
+    return float(
+        min(max(np.rint(air.noise_dbm + signal.snr_db), air.rssi_min_dbm), air.rssi_max_dbm)
+    )
+
+
+@inlined
 def _note_fate(air: Record, signal: Record, row: Record) -> None:
     row.fate, row.interferer = signal.fate, signal.interferer
-    row.rssi_dbm = np.rint(air.noise_dbm + signal.snr_db)
+    row.rssi_dbm = _rssi_dbm(air, signal)
     row.sinr_db = np.rint(100 * _sinr_db(signal, signal.worst)) / 100
 
 
@@ -298,6 +332,10 @@ def end(
     sent.sequence, sent.attempt, sent.receptions, sent.metered_receptions = sequence, attempt, 0, 0
     sent.fate, sent.interferer = RECEIVED if addressee == NONE else WEAK, NONE
     sent.rssi_dbm = sent.sinr_db = np.nan
+    sent.radio_channel, sent.transmit_dbm = (
+        source.sent_channel,
+        air.power_dbm + source.sent_power_db,
+    )
     count = 0
     while source.outgoing != NONE:
         index = source.outgoing
@@ -313,7 +351,8 @@ def end(
             sent.metered_receptions += radio.metered
             if addressee == NONE or addressee == signal.receiver or radio.overhears:
                 decoded[0, count] = signal.receiver
-                decoded[1, count] = np.rint(air.noise_dbm + signal.snr_db)
+                decoded[1, count] = _rssi_dbm(air, signal)
+                radio.arrived_us = signal.from_us
                 count += 1
         if signal.receiver == addressee:
             _note_fate(air, signal, sent)
@@ -352,7 +391,7 @@ def is_clear(airs: Records, radios: Records, signals: Records, node: int, now_us
 
 
 @kernel(_nrt=False)
-def retune(
+def set_mode(
     airs: Records,
     radios: Records,
     signals: Records,
@@ -372,6 +411,17 @@ def retune(
         _unlock(radio, signals, SLEPT)
     elif deaf_until_us > now_us:
         _unlock(radio, signals, SENDING)
+
+
+@kernel(_nrt=False)
+def tune(
+    airs: Records, radios: Records, signals: Records, node: int, now_us: int, channel: int
+) -> None:
+    """Moves a radio to another channel, which ends its reception."""
+    radio = radios[node]
+    _charge(airs[0], radio, signals, now_us)
+    _unlock(radio, signals, OFF_CHANNEL)
+    radio.channel, radio.loud_us = channel, NEVER
 
 
 @kernel(_nrt=False)

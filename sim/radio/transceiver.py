@@ -21,7 +21,16 @@ class Transceiver:
 
     __slots__ = (
         *("_clock", "_copies", "_duty", "_frame", "_frame_us", "_id", "_life", "_medium", "_mode"),
-        *("_power_dbm", "_then", "meter", "profile", "turnaround_us"),
+        *(
+            "_channel",
+            "_pace",
+            "_power_dbm",
+            "_retune_due",
+            "_then",
+            "meter",
+            "profile",
+            "turnaround_us",
+        ),
     )
 
     def __init__(
@@ -29,21 +38,24 @@ class Transceiver:
         node: int,
         clock: Clock,
         medium: Medium,
-        battery_j: float | None,
-        on_empty: Callable[[], None],
+        pace: float = 1.0,
     ) -> None:
+        """`pace` is the rate of the node's clock, by which it times its channel checks."""
         self.profile = medium.profile
         self.turnaround_us = self.profile.turnaround_symbols * self.profile.symbol_us
-        self.meter = EnergyMeter(clock, self.profile, battery_j, self._woken_us, on_empty)
+        self.meter = EnergyMeter(clock, self.profile, self._woken_us)
         self._id = node
         self._clock = clock
         self._medium = medium
+        self._pace = pace
+        self._channel = self.profile.first_channel
         self._life = _Life()
         self._mode = DEAD
         self._duty: float | None = None
         self._frame: Frame | None = None
         self._then: Callable[[], object] | None = None
         self._frame_us = self._copies = 0
+        self._retune_due = False
         self._power_dbm = self.profile.power_dbm
 
     @property
@@ -55,8 +67,33 @@ class Transceiver:
     def power_dbm(self, power_dbm: float) -> None:
         if not -100 <= power_dbm <= self.profile.power_dbm:
             raise ValueError(f"Transmit power runs from -100 to {self.profile.power_dbm} dBm")
-        self._power_dbm = power_dbm
-        self._medium.radios["power_db"][self._id] = power_dbm - self.profile.power_dbm
+        if power_dbm != self._power_dbm:
+            self._power_dbm = power_dbm
+            self._retune()
+
+    @property
+    def channel(self) -> int:
+        """The channel that it listens and sends on. Changing it ends a reception."""
+        return self._channel
+
+    @channel.setter
+    def channel(self, channel: int) -> None:
+        first, count = self.profile.first_channel, self.profile.channels
+        if channel not in range(first, first + count):
+            raise ValueError(f"This radio's channels are {first} to {first + count - 1}")
+        if channel != self._channel:
+            self._channel = channel
+            self._retune()
+
+    def _retune(self) -> None:
+        """Applies the power and the channel: now, or when the frame under way has ended."""
+        self._retune_due = self._frame is not None
+        if self._retune_due:
+            return
+        self._medium.radios["power_db"][self._id] = self._power_dbm - self.profile.power_dbm
+        self.meter.set_power(self._power_dbm)
+        if self._channel != self._medium.radios["channel"][self._id]:
+            self._medium.tune(self._id, self._channel)
 
     @property
     def is_sending(self) -> bool:
@@ -93,7 +130,7 @@ class Transceiver:
         self._frame, self._frame_us, self._copies, self._then = frame, frame_us, copies, then
         now_us, end_us = clock.now_us, turnaround_us + copies * frame_us
         self.meter.sending_from_us = now_us + turnaround_us
-        medium.retune(self._id, now_us, LISTENING, now_us + end_us + turnaround_us)
+        medium.set_mode(self._id, now_us, LISTENING, now_us + end_us + turnaround_us)
         clock.call(turnaround_us, self._begin, self._life)
         clock.call(end_us, self._end, self._life, FIRST)
 
@@ -128,8 +165,8 @@ class Transceiver:
         if not 0 < check_us < period_us:
             raise ValueError("A channel check must take some time, and less than its period")
         radios = self._medium.radios
-        radios["check_period_us"][self._id] = period_us
-        radios["check_phase_us"][self._id] = phase_us
+        radios["check_period_us"][self._id] = period_us / self._pace
+        radios["check_phase_us"][self._id] = phase_us / self._pace
         self._set_mode(SAMPLING, check_us / period_us)
 
     def power_off(self) -> None:
@@ -142,18 +179,25 @@ class Transceiver:
             self._medium.end(frame, airtime_us, False)
         meter.sending_from_us = math.inf
         self.on_frame(ignore)
-        self.power_dbm, self.wake_dbm = self.profile.power_dbm, -math.inf
+        self._power_dbm, self._channel = self.profile.power_dbm, self.profile.first_channel
+        self.wake_dbm = -math.inf
+        self._retune()
         self._set_mode(DEAD, None)
 
     def _set_mode(self, mode: int, duty: float | None) -> None:
         self._mode, self._duty = mode, duty
-        self._medium.retune(self._id, self._clock.now_us, mode, NEVER)
+        self._medium.set_mode(self._id, self._clock.now_us, mode, NEVER)
         if self._frame is None:
             self.meter.switch(duty)
 
     def _begin(self) -> None:
         medium, now_us = self._medium, self._clock.now_us
-        while not medium.begin(self._id, now_us, self._frame_us, self._copies):
+        while True:
+            if medium.links.has_extra_loss:
+                channel = int(medium.radios["channel"][self._id])
+                medium.links.update_extra_loss(self._id, channel, now_us)
+            if medium.begin(self._id, now_us, self._frame_us, self._copies):
+                return
             medium.make_ready()
 
     def _end(self) -> None:
@@ -165,6 +209,8 @@ class Transceiver:
         meter.sending_from_us = math.inf
         if self._mode != LISTENING:
             meter.switch(self._duty)
+        if self._retune_due:
+            self._retune()
         self._medium.end(frame, airtime_us, True)
         if then is not None:
             then()

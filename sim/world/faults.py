@@ -14,7 +14,7 @@ from sim.world.world import Part, World
 
 def _fail(world: World, node: int, at_s: float, restart_after_s: float | None) -> Process:
     yield world.clock.timeout(microseconds(at_s))
-    if restart_after_s is not None and world.radios[node].meter.remaining_j():
+    if restart_after_s is not None and world.boards[node].battery.remaining_j():
         world.awaiting_restart.add(node)
     world.kill(node)
     if restart_after_s is not None:

@@ -6,8 +6,8 @@ import math
 import numpy as np
 
 from sim.clock import US_PER_S
-from sim.frames import Packet
 from sim.grid import Grid
+from sim.messages import Packet
 from sim.node import Handover, Process
 from sim.settings import InputError, frozen
 from sim.trace.events.world import DIED
@@ -56,7 +56,7 @@ class _Buffers:
                 world.ledger.miss(head, number)
                 continue
             world.stimulate(head, number)
-            packet = world.ledger.generate(head, REPORT_BYTES, None, number)
+            packet = world.ledger.generate(head, event.t_us, REPORT_BYTES, None, number)
             world.ledger.reach_head(head, packet)
             if not self._uavs:
                 world.ledger.deliver(head, packet)

@@ -1,6 +1,7 @@
 """Every node's true position over time, as straight legs."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,9 +35,9 @@ class Motion:
         x, y, _ = whereabouts(self.legs[node], self._clock.now_us)
         return x, y
 
-    def positions(self, now_us: int) -> NDArray[np.float64]:
-        """A row of x, y and z for each node."""
-        legs = self.legs
+    def positions(self, now_us: int, nodes: Any = ...) -> NDArray[np.float64]:
+        """A row of x, y and z for each node, or for those listed."""
+        legs = self.legs[nodes]
         elapsed_us = np.minimum(now_us, legs["until_us"]) - legs["from_us"]
         return np.column_stack(
             [legs["x"] + legs["vx"] * elapsed_us, legs["y"] + legs["vy"] * elapsed_us, legs["z"]]

@@ -1,6 +1,6 @@
 """Parts that end a run early."""
 
-from sim.clock import microseconds
+from sim.clock import US_PER_S, microseconds
 from sim.node import Process
 from sim.settings import Positive, frozen
 from sim.trace.events.kinds import Kind
@@ -10,16 +10,24 @@ from sim.world.world import Part, World
 
 @frozen
 class StopWhenQuiet(Part):
-    """Ends the run once `quiet_s` have passed with no event of this kind."""
+    """Ends the run once `quiet_s` have passed with no event of this kind, and no work is left.
+
+    Args:
+        kind: The event that shows activity.
+        quiet_s: How long it must stay away.
+    """
 
     kind: Kind
     quiet_s: Positive
 
     def run(self, world: World) -> Process:
         quiet_us = microseconds(self.quiet_s)
-        while (left_us := (world.trace.last_us(self.kind) or 0) + quiet_us - world.now_us) > 0:
-            yield world.clock.timeout(left_us)
-        world.stop()
+        while True:
+            left_us = (world.trace.last_us(self.kind) or 0) + quiet_us - world.now_us
+            living = (own for node in world.nodes if node.alive for own in node.protocols)
+            if left_us <= 0 and not any(protocol.has_work for protocol in living):
+                return world.stop()
+            yield world.clock.timeout(left_us if left_us > 0 else max(quiet_us, US_PER_S))
 
 
 @frozen

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import typing
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,13 +12,14 @@ from scipy.spatial import KDTree
 
 from sim.clock import Clock, microseconds
 from sim.node import Flight, Network, Node, Process, Protocol
+from sim.node.board import Board
+from sim.node.hardware import Hardware
 from sim.node.ledger import Ledger
 from sim.node.protocol import boot
 from sim.radio.channel import Channel
 from sim.radio.links import Links
 from sim.radio.medium import Medium
 from sim.radio.profiles import RadioProfile
-from sim.radio.transceiver import Transceiver
 from sim.streams import Streams
 from sim.trace.events.collection import SENSED
 from sim.trace.events.kinds import Reason
@@ -70,6 +71,9 @@ class Blueprint(typing.Protocol):
     def warmup_s(self) -> float: ...
     @property
     def all_parts(self) -> Sequence[Part]: ...
+    @property
+    def drifts_ppm(self) -> Mapping[int, float]: ...
+    def hardware_of(self, role: str) -> Hardware: ...
     def stack_of(self, role: str) -> Sequence[Protocol]: ...
     def battery_of(self, role: str) -> float | None: ...
     def network(self, layout: Layout) -> Network: ...
@@ -92,6 +96,7 @@ class World:
         self.network = scenario.network(layout)
         self.flights: dict[int, Flight] = {}
         self.awaiting_restart: set[int] = set()
+        self.drained: set[int] = set()  # dead until the sun has recharged them
 
         hosts = [(part, guest) for part in scenario.all_parts if (guest := part.guest(layout))]
         guests = [guest for _, guest in hosts]
@@ -111,18 +116,26 @@ class World:
         )
         links = Links(scenario.channel, scenario.radio, self.motion, self.streams)
         self.medium = Medium(clock, trace, self.streams, scenario.radio, links, self.motion)
-        batteries = [*map(scenario.battery_of, layout.roles), *[None] * len(guests)]
+        self._batteries_j = batteries = [
+            *map(scenario.battery_of, layout.roles),
+            *[None] * len(guests),
+        ]
         # The nodes whose energy and deaths matter: those with batteries, or else the whole field.
         self.metered = [node for node, battery_j in enumerate(batteries) if battery_j]
         self.metered = self.metered or list(range(len(layout.points)))
         self.medium.radios["metered"][self.metered] = True
-        self.radios = [
-            Transceiver(
-                node,
-                clock,
-                self.medium,
-                battery_j,
-                functools.partial(self.kill, node, BATTERY_EMPTY),
+        hardware = [*map(scenario.hardware_of, layout.roles), *[Hardware()] * len(guests)]
+        draws = self.streams.arrays("clocks").uniform(-1, 1, len(hardware)).tolist()
+        self._drifts_ppm = [
+            scenario.drifts_ppm.get(node, draws[node] * own.clock_drift_ppm) + 0.0
+            for node, own in enumerate(hardware)
+        ]
+        self.boards = [
+            Board(
+                *(node, clock, self.medium, hardware[node]),
+                drift_ppm=self._drifts_ppm[node],
+                battery_j=battery_j,
+                on_empty=functools.partial(self.kill, node, BATTERY_EMPTY),
             )
             for node, battery_j in enumerate(batteries)
         ]
@@ -141,7 +154,12 @@ class World:
                 }
                 - {"object"}
             ),
-            "radio": _plain(scenario.radio) | {"edge_dbm": scenario.radio.edge_dbm},
+            "radio": _plain(scenario.radio)
+            | {
+                "edge_dbm": scenario.radio.edge_dbm,
+                "airtimes_us": [0, *self.medium.airtimes_us.values()],
+                "power_steps": scenario.radio.power_steps,
+            },
             "channel": _plain(scenario.channel),
         }
 
@@ -155,8 +173,8 @@ class World:
         names = dict(enumerate(self.layout.names or ()))
         for node, point in enumerate(self.motion.positions(0).tolist()):
             anchor = self.has_gps[node] and node not in self.guests
-            facts = anchor, self.roles[node], names.get(node), self.radios[node].meter.capacity_j
-            self.trace.write(PLACED, node, *point, *facts)
+            facts = anchor, self.roles[node], names.get(node), self._batteries_j[node]
+            self.trace.write(PLACED, node, *point, *facts, self._drifts_ppm[node])
         for part in self.scenario.all_parts:
             if process := part.run(self):
                 self.clock.process(process)
@@ -175,6 +193,9 @@ class World:
 
     def kill(self, node: int, reason: Reason = FAULT) -> None:
         if self.nodes[node].alive:
+            if reason is BATTERY_EMPTY and self.boards[node].hardware.solar_w:
+                self.drained.add(node)
+                self.awaiting_restart.add(node)
             self.nodes[node].halt()
             self.ledger.release_all(node)
             self.trace.record(DIED, node, reason=reason)
@@ -183,7 +204,8 @@ class World:
         """Boots a node afresh, unless its battery is empty."""
         self.kill(node)
         self.awaiting_restart.discard(node)
-        if self.radios[node].meter.remaining_j():
+        self.drained.discard(node)
+        if self.boards[node].battery.remaining_j():
             self._boots[node] += 1
             self.trace.write(RESTARTED, node)
             self.nodes[node].retire()
@@ -197,9 +219,10 @@ class World:
         self.nodes[node].sense(event)
 
     def record_energy(self) -> None:
-        for node, radio in enumerate(self.radios[: len(self.layout.points)]):
-            times_us = map(round, radio.meter.times_us())
-            self.trace.write(ENERGY, node, *times_us, *radio.meter.energies_j())
+        for node, board in enumerate(self.boards[: len(self.layout.points)]):
+            times_us = map(round, board.radio.meter.times_us())
+            spent_j, harvested_j = board.battery.accounts_j()
+            self.trace.write(ENERGY, node, *times_us, *spent_j, harvested_j)
 
 
 def _plain(part: Any) -> dict[str, object]:

@@ -19,7 +19,7 @@ from motefield.results.explain.words import (
     table,
 )
 from motefield.results.metrics.positions import true_positions
-from motefield.results.metrics.radio import STATES
+from motefield.results.metrics.radio import CONSUMERS, STATES
 from motefield.results.record import Record
 
 FIRST_SHOWN, LAST_SHOWN, LINKS_SHOWN = 5, 10, 8
@@ -175,7 +175,7 @@ class _Story:
         if records.is_empty():
             return
         spent = records.row(-1, named=True)
-        total_j = sum(spent[f"{state}_j"] for state in STATES)
+        total_j = sum(spent[f"{consumer}_j"] or 0 for consumer in CONSUMERS)
 
         def row(joules: float, text: str) -> tuple[str, str, str]:
             return f"{joules:.4g} J", f"{joules / total_j if total_j else 0:.1%}", text
@@ -190,6 +190,10 @@ class _Story:
                 ).rows():
                     joules = spent["transmit_j"] * airtime_us / spent["transmit_us"]
                     rows.append(row(joules, f"  {purpose}: {count(frames, 'frame')}"))
+        for name in CONSUMERS[len(STATES) :]:
+            rows += [row(spent[f"{name}_j"], name.replace("_", "-"))] if spent[f"{name}_j"] else []
+        if spent["harvested_j"]:
+            rows.append(row(spent["harvested_j"], "was made up by the sun"))
         yield from table(rows)
 
     def others(self) -> Iterator[str]:

@@ -5,6 +5,7 @@ import polars as pl
 from motefield.results.metrics.packets import count, counted
 from motefield.results.metrics.radio import (
     NOT_CONTROL,
+    STATES,
     energy_by_protocol,
     is_metered,
     metered_nodes,
@@ -25,14 +26,15 @@ REPAIR_S = 60
 
 
 def traffic_measures(run: Record) -> Measures:
-    """Frames and energy for each purpose. What is left of `energy_j` is `energy_idle_j`."""
+    """Frames and energy for each purpose. The rest of the radios' is `energy_idle_j`."""
     used = {row["purpose"]: row for row in energy_by_protocol(run).iter_rows(named=True)}
     measures: dict[str, Timeline | float] = {}
     for purpose in dict.fromkeys([*PURPOSES, *used]):
         measures[f"frames_{purpose}"] = used.get(purpose, {}).get("frames", 0)
         measures[f"energy_{purpose}_j"] = used.get(purpose, {}).get("energy_j", 0.0)
+    radio_j = sum(float(run.summary[f"energy_{state}_j"] or 0) for state in STATES)
     busy_j = sum(row["energy_j"] for row in used.values())
-    measures["energy_idle_j"] = float(run.summary["energy_j"] or 0) - busy_j
+    measures["energy_idle_j"] = radio_j - busy_j
     sent = run.scan("sent")
     control = sent.filter(~pl.col("purpose").is_in(NOT_CONTROL))
     by_step = control.group_by(step_of(run)).agg(pl.col("bytes").sum()).collect(engine="streaming")

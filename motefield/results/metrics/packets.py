@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from motefield.results.metrics.radio import final_energy, is_metered
+from motefield.results.metrics.radio import final_energy, is_metered, spent_j
 from motefield.results.metrics.readings import due_after_the_end, missed_by_step
 from motefield.results.metrics.timeline import Measures, Timeline, grid_s, per_step, ratio, step_of
 from motefield.results.record import US_PER_S, Record
@@ -123,6 +123,6 @@ def _energy_since_warmup_j(run: Record) -> float:
     at_warmup = run.scan("energy").filter(
         is_metered(run), t_us=round(run.world["warmup_s"] * US_PER_S)
     )
-    before = at_warmup.unique("node", maintain_order=True).select(pl.col("^.*_j$")).collect()
+    before = at_warmup.unique("node", maintain_order=True).select(spent_j()).collect()
     spent = final_energy(run).filter(is_metered(run))["energy_j"]
     return float(spent.to_numpy().sum() - before.to_numpy().sum())

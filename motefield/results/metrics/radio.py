@@ -13,20 +13,49 @@ from motefield.results.metrics.timeline import (
     step_of,
 )
 from motefield.results.record import US_PER_S, Record
+from sim.radio.currents import current_ma
 
 STATES = ("listen", "transmit", "sleep")
+CONSUMERS = (*STATES, "processor", "sensor", "self_discharge")
 NOT_CONTROL = ("data", "ack")
+
+
+def spent_j() -> pl.Expr:
+    """The sum over the consumers of an `energy` event."""
+    return pl.sum_horizontal(f"{consumer}_j" for consumer in CONSUMERS)
+
+
+def frame_us(run: Record) -> pl.Expr:
+    """The air time of one copy of a `sent` frame."""
+    radio = run.world["radio"]
+    if "airtimes_us" not in radio:  # format 1
+        bits = 8 * (pl.col("bytes") + int(radio["phy_bytes"]))
+        return (bits * 1e6 / float(radio["bit_rate"])).round().cast(int)
+    return pl.col("bytes").replace_strict(
+        dict(enumerate(radio["airtimes_us"])), return_dtype=pl.Int64
+    )
+
+
+def _transmit_ma(run: Record) -> pl.Expr:
+    radio = run.world["radio"]
+    if not radio.get("power_steps"):
+        return pl.lit(radio["transmit_ma"])
+    powers = run.scan("sent").select(pl.col("transmit_dbm").unique()).collect(engine="streaming")
+    currents = {
+        power_dbm: current_ma(radio["power_steps"], radio["transmit_ma"], power_dbm)
+        for power_dbm in powers.to_series()
+    }
+    return pl.col("transmit_dbm").replace_strict(currents, default=0.0, return_dtype=pl.Float64)
 
 
 def air_use(run: Record) -> pl.DataFrame:
     """For each purpose: frames, bytes, receptions, air time and the energy of transmitting."""
-    radio = run.world["radio"]
-    joules_per_us = radio["transmit_ma"] * radio["volts"] * 1e-9
+    charge = (pl.col("airtime_us") * _transmit_ma(run)).round().cast(pl.Int128).sum()
     return (
         run.scan("sent")
         .group_by("purpose")
-        .agg(pl.col("bytes", "receptions", "airtime_us").sum(), frames=pl.len())
-        .with_columns(transmit_j=pl.col("airtime_us") * joules_per_us)
+        .agg(pl.col("bytes", "receptions", "airtime_us").sum(), frames=pl.len(), transmit_j=charge)
+        .with_columns(pl.col("transmit_j").cast(pl.Float64) * run.world["radio"]["volts"] * 1e-9)
         .sort("purpose")
         .collect(engine="streaming")
     )
@@ -49,7 +78,7 @@ def final_energy(run: Record) -> pl.DataFrame:
         .filter(t_us=run.end_us)
         .collect(engine="streaming")
         .unique("node", keep="last", maintain_order=True)
-        .with_columns(energy_j=pl.sum_horizontal(f"{state}_j" for state in STATES))
+        .with_columns(energy_j=spent_j())
     )
 
 
@@ -69,7 +98,7 @@ def radio_measures(run: Record) -> Measures:
         run.scan("energy")
         .filter(metered)
         .group_by("t_us")
-        .agg(nanojoules=(pl.sum_horizontal(pl.col("^.*_j$")) * 1e9).cast(pl.Int128).sum())
+        .agg(nanojoules=(spent_j() * 1e9).cast(pl.Int128).sum())
         .sort("t_us")
         .collect(engine="streaming")
     )
@@ -80,6 +109,9 @@ def radio_measures(run: Record) -> Measures:
         "control_bytes": int(control["bytes"].sum()),
         "energy_j": energy["energy_j"].to_numpy().sum(),
         **{f"energy_{state}_j": energy[f"{state}_j"].to_numpy().sum() for state in STATES},
+        "energy_processor_j": energy["processor_j", "sensor_j"].to_numpy().sum(),
+        "energy_self_discharge_j": energy["self_discharge_j"].to_numpy().sum() or None,
+        "energy_harvested_j": energy["harvested_j"].to_numpy().sum() or None,
         "energy_mains_j": mains["energy_j"].to_numpy().sum() if has_batteries else None,
         "duty_cycle": float(ratio(listen_us + transmit_us, listen_us + transmit_us + sleep_us)),
         "first_death_s": seconds(deaths["t_us"].min()),
@@ -99,10 +131,9 @@ def energy_by_protocol(run: Record) -> pl.DataFrame:
     that it answers.
     """
     radio = run.world["radio"]
-    frame_us = (radio["phy_bytes"] + pl.col("bytes")) * 8e6 / radio["bit_rate"]
     charge = (
-        pl.col("airtime_us") * is_metered(run) * radio["transmit_ma"]
-        + pl.coalesce("metered_receptions", "receptions") * frame_us * radio["listen_ma"]
+        pl.col("airtime_us") * is_metered(run) * _transmit_ma(run)
+        + pl.coalesce("metered_receptions", "receptions") * frame_us(run) * radio["listen_ma"]
     )
     # Format 1, and a user's own MAC, do not say what an ACK answers.
     guessed = pl.when(pl.col("packet").is_null()).then(pl.lit("routing")).otherwise(pl.lit("data"))

@@ -16,7 +16,7 @@ DASHES = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
 _CHARACTERS_PER_INCH = 19
 
 _UNITS = {"bit_s": "bit/s", "m_s": "m/s", "m": "m", "s": "s", "j": "J"}
-_UNITS |= {"db": "dB", "dbm": "dBm", "hz": "Hz"}
+_UNITS |= {"db": "dB", "dbm": "dBm", "hz": "Hz", "w": "W", "ppm": "ppm"}
 _WORDS = {
     "alive": "Nodes alive",
     "cpu_s": "CPU time (s)",
@@ -44,7 +44,8 @@ def words(name: str) -> str:
     if name in _WORDS:
         return _WORDS[name]
     unit = next((unit for unit in _UNITS if name.endswith(f"_{unit}")), None)
-    stem = (name.removesuffix(f"_{unit}") if unit else name).replace("_", " ").strip()
+    stem = (name.removesuffix(f"_{unit}") if unit else name).replace("_", " ")
+    stem = stem.replace(".", " ").strip()
     return stem[:1].upper() + stem[1:] + (f" ({_UNITS[unit]})" if unit else "")
 
 

@@ -3,23 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sim.frames import Message
+from sim.messages import Message
+from sim.wire import U8, Address, Real16
 
 
 @dataclass(frozen=True, slots=True)
 class Report(Message):
     """A node's most promising links, each with its ETX in tenths."""
 
-    head: int
-    links: Mapping[int, int]
-
-    @property
-    def size_bytes(self) -> int:
-        return 3 + 3 * len(self.links)
+    head: Address
+    links: Mapping[Address, U8]
 
 
 @dataclass(frozen=True, slots=True)
 class Assignment(Message):
-    size_bytes = 4
-    parent: int
-    cost: float
+    parent: Address
+    cost: Real16

@@ -4,7 +4,7 @@ from sim.trace.events.kinds import Kind, Reason
 
 PLACED = Kind(
     "placed",
-    "The node's true position at the start, and its battery if it has one.",
+    "The node's true position at the start, its battery if it has one, and its clock's drift.",
     x=float,
     y=float,
     z=float,
@@ -12,6 +12,7 @@ PLACED = Kind(
     role=str,
     name=str,
     battery_j=float,
+    drift_ppm=float,
 )
 MOVED = Kind(
     "moved",
@@ -24,13 +25,18 @@ MOVED = Kind(
 )
 ENERGY = Kind(
     "energy",
-    "The radio's time and energy in each state since the start.",
+    "Since the start: the radio's time and energy in each state, the other consumers' energy, and "
+    "what the sun gave.",
     listen_us=int,
     transmit_us=int,
     sleep_us=int,
     listen_j=float,
     transmit_j=float,
     sleep_j=float,
+    processor_j=float,
+    sensor_j=float,
+    self_discharge_j=float,
+    harvested_j=float,
 )
 DIED = Kind("died", "The node stopped.", reason=str)
 RESTARTED = Kind("restarted", "The node started again, with its memory cleared.")

@@ -1,0 +1,59 @@
+"""The choice of a multi-hop stack."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from motefield.building.groups import Group
+from motefield.building.localizers import choose_localizer
+from motefield.building.quantities import Choice, about, one_of
+from motefield.building.scripts import choose
+from motefield.building.site import Air, Motes
+from protocols.clustering.choices import CLUSTERINGS
+from protocols.clustering.clustering import Clustering
+from protocols.clustering.grid import GridClusters
+from protocols.links.beacons import Beacons
+from protocols.localization.methods import LOCALIZERS
+from protocols.localization.ranging import PathLoss
+from protocols.routing.choices import ROUTERS
+from protocols.routing.distributed import Geographic
+from protocols.routing.router import Router
+from sim.node import Protocol
+from sim.radio.channel import Channel
+from sim.streams import Streams
+from sim.world.deployment import Deployment
+
+
+@dataclass(frozen=True, kw_only=True)
+class Networking(Group):
+    """With no `localizer`, a router or a clustering that needs positions gets `cooperative`."""
+
+    router: Annotated[Choice, one_of(ROUTERS)] = "recurrent"
+    localizer: Annotated[Choice, one_of(["none", *LOCALIZERS])] = None
+    clustering: Annotated[Choice, one_of(["none", *CLUSTERINGS])] = None
+    cells: Annotated[int, Field(ge=1, le=255), about("Cells along each side of the grid.")] = 2
+
+    def stack(
+        self,
+        motes: Motes,
+        field: Deployment,
+        channel: Channel,
+        *,
+        path_loss: PathLoss | None = None,
+        **router_settings: Any,
+    ) -> list[Protocol]:
+        """The MAC, beacons, localizer, clustering and router, in the order that they need."""
+        upper: list[Protocol] = [choose("router", self.router, ROUTERS, Router, **router_settings)]
+        if self.clustering is not None:
+            grid = {"cells": self.cells, "bounds": field.place(Streams(0)).bounds}
+            upper.insert(0, choose("clustering", self.clustering, CLUSTERINGS, Clustering, **grid))
+        needs_one = any(isinstance(protocol, Geographic | GridClusters) for protocol in upper)
+        if method := self.localizer or ("cooperative" if needs_one else None):
+            if isinstance(motes, Air):
+                upper.insert(0, motes.make_localizer(method, channel))
+            else:
+                upper.insert(
+                    0, choose_localizer(method, channel, motes.profile, path_loss=path_loss)
+                )
+        return [motes.make_mac(), Beacons(), *upper]

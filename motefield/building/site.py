@@ -1,0 +1,183 @@
+"""What the scenarios with a field share: the motes, the air between them, and their places."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from motefield.building.groups import INTERNAL, Group
+from motefield.building.localizers import choose_localizer
+from motefield.building.quantities import Choice, DurationS, Nodes, RangeM, SideM, about, one_of
+from motefield.building.scripts import choose
+from motefield.building.surveyed import Surveyed, field_of
+from protocols.localizer import Localizer
+from protocols.mac.choices import MACS
+from protocols.mac.mac import Mac
+from protocols.routing.router import SINK_ROLES
+from sim.node import Protocol
+from sim.node.hardware import Hardware, Ppm, Watts
+from sim.radio.channel import Channel, LogDistance, Sigma
+from sim.radio.profiles import CC2420, NS3_RADIO, SUB_GHZ, RadioProfile
+from sim.scenario import Scenario
+from sim.settings import Count, InputError, NonNegative, Positive, Share
+from sim.streams import Streams
+from sim.world.deployment import SENSOR, Deployment, Uniform
+from sim.world.faults import RandomFailures
+from sim.world.movement import RandomWaypoint, Speed
+from sim.world.world import Part
+
+RADIOS = {"cc2420": CC2420, "sub-ghz": SUB_GHZ, "ns-3": NS3_RADIO}
+CHANNELS = {"log-distance": LogDistance}
+
+Stack = Sequence[Protocol]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Motes(Group):
+    """The nodes' hardware and MAC, their failures, and the length of the run."""
+
+    mac: Annotated[Choice, one_of(MACS)] = "csma"
+    radio: Annotated[Choice, about(f"One of {', '.join(RADIOS)}; or file.py:NAME.")] = "cc2420"
+    battery_j: Annotated[Positive | None, about("Each sensor's battery; none for mains.")] = None
+    solar_w: Annotated[Watts, about("A solar panel's mean power over day and night.")] = 0
+    clock_drift_ppm: Annotated[Ppm, about("Each clock is fast or slow by up to this.")] = 0
+    fail_share: Annotated[Share, about("The share of the sensors that die at once.")] = 0
+    fail_at_s: Annotated[NonNegative | None, about("When they die; by default halfway.")] = None
+    duration_s: DurationS = 900
+    warmup_s: Annotated[NonNegative | None, about("Packets made earlier are not counted.")] = 0
+
+    @property
+    def profile(self) -> RadioProfile:
+        return _profile(self.radio)
+
+    @property
+    def failure_s(self) -> float:
+        at_s = self.duration_s / 2 if self.fail_at_s is None else self.fail_at_s
+        if at_s >= self.duration_s:
+            raise InputError(f"fail_at_s={at_s:g} is not before duration_s={self.duration_s:g}.")
+        return at_s
+
+    def make_mac(self, **settings: Any) -> Mac:
+        return choose("mac", self.mac, MACS, Mac, **settings)
+
+    def scenario(
+        self,
+        field: Deployment,
+        channel: Channel,
+        stack: Stack | Mapping[str, Stack],
+        *,
+        sink: Stack | None = None,
+        mains: Sequence[str] = SINK_ROLES,
+        parts: Sequence[Part] = (),
+        **more: Any,
+    ) -> Scenario:
+        """The nodes of the roles in `mains` run the stack `sink`, have no battery and never fail.
+
+        With one stack for all, no node is special. `more` are other fields of `Scenario`. With
+        no `warmup_s`, a tenth of the run is taken.
+        """
+        if sink is None and not isinstance(stack, Mapping):
+            battery_j: Any = self.battery_j
+            mortal: list[Any] = [None]
+        else:
+            roles = dict.fromkeys([SENSOR, *field.place(Streams(0)).roles])
+            battery_j = {role: self.battery_j for role in roles if role not in mains}
+            mortal = [[role] for role in battery_j]
+            if sink is not None and not isinstance(stack, Mapping):
+                stack = dict.fromkeys(battery_j, stack) | dict.fromkeys(mains, sink)
+        if self.fail_share:
+            faults = [RandomFailures(self.fail_share, self.failure_s, roles=own) for own in mortal]
+            parts = [*faults, *parts]
+        return Scenario(
+            field=field,
+            channel=channel,
+            radio=self.profile,
+            stack=stack,
+            battery_j=battery_j,
+            hardware=Hardware(clock_drift_ppm=self.clock_drift_ppm, solar_w=self.solar_w),
+            parts=parts,
+            duration_s=self.duration_s,
+            warmup_s=self.duration_s / 10 if self.warmup_s is None else self.warmup_s,
+            **more,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Air(Motes):
+    """`Motes`, with a channel between them and their movement.
+
+    `range_m` is that of the scenario's default radio. Another radio meets the same loss.
+    """
+
+    channel: Annotated[Choice, one_of(CHANNELS)] = "log-distance"
+    range_m: Annotated[RangeM, about("Where half of the default radio's lone frames decode.")] = 40
+    exponent: Annotated[float, Field(ge=1, le=10), about("Path-loss exponent.")] = 3
+    shadowing_db: Annotated[Sigma, about("σ of the loss that is fixed for each link.")] = 4
+    fading_db: Annotated[Sigma, about("σ of the loss that varies with each frame.")] = 2
+    moving_share: Annotated[Share, about("The share of the sensors without GPS that walk.")] = 0
+    speed_m_s: Annotated[Speed, about("Their speed.")] = 1
+    pause_s: Annotated[NonNegative, about("Their rest at each random waypoint.")] = 0
+    default_radio: Choice = dataclasses.field(default=None, metadata=INTERNAL)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "default_radio", self.default_radio or self.radio)
+
+    def make_channel(self, **effects: Any) -> Channel:
+        """`effects` are further settings of `Channel`, or replace this group's."""
+        usual = {
+            name: getattr(self, name)
+            for name in ("range_m", "exponent", "shadowing_db", "fading_db")
+        }
+        channel = choose("channel", self.channel, CHANNELS, Channel, **usual | effects)
+        return channel.keeping_loss(_profile(self.default_radio))
+
+    def make_localizer(self, choice: Choice, channel: Channel, **settings: Any) -> Localizer:
+        """Among nodes that walk, it starts anew whenever they have covered half their range."""
+        refresh_s = self.range_m / self.speed_m_s / 2 if self.moving_share else None
+        return choose_localizer(choice, channel, self.profile, refresh_s=refresh_s, **settings)
+
+    def scenario(
+        self,
+        field: Deployment,
+        channel: Channel,
+        stack: Stack | Mapping[str, Stack],
+        *,
+        walkers: Sequence[str] | None = None,
+        **more: Any,
+    ) -> Scenario:
+        """`walkers` are the roles that may move; by default all but the sinks."""
+        if self.moving_share:
+            walkers = walkers or [*{*field.place(Streams(0)).roles}.difference(SINK_ROLES)]
+            walk = RandomWaypoint(self.moving_share, self.speed_m_s, self.pause_s, sorted(walkers))
+            more["parts"] = [walk, *more.get("parts", ())]
+        return super().scenario(field, channel, stack, **more)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Site(Air):
+    """`Air`, with nodes at random in a square, or where a file puts them."""
+
+    nodes: Nodes = 100
+    anchors: Annotated[Count | None, about("Nodes with GPS; with none, a tenth.")] = None
+    side_m: SideM = 170
+    nodes_file: Annotated[
+        Path | None, about("A table of id, x, y and anchor, in place of nodes, anchors and side_m.")
+    ] = None
+
+    @property
+    def anchor_count(self) -> int:
+        return self.nodes // 10 if self.anchors is None else self.anchors
+
+    def make_field(self, sinks: int = 0) -> Uniform | Surveyed:
+        """The sinks are the last nodes, or those of role `sink` in the file."""
+        if self.nodes_file is None and sinks > self.nodes:
+            raise InputError(f"sinks={sinks} is more than nodes={self.nodes}.")
+        roles = {"sink": sinks} if sinks else {}
+        return field_of(self.nodes, self.anchor_count, self.side_m, self.nodes_file, roles)
+
+
+def _profile(choice: Choice) -> RadioProfile:
+    return choose("radio", choice, RADIOS, RadioProfile)

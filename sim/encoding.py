@@ -1,0 +1,209 @@
+"""Turns a field's declared type into its size on the air, and into what a receiver gets."""
+
+import dataclasses
+import functools
+import operator
+import types
+import typing
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Any, NamedTuple, NoReturn, Self
+
+import numpy as np
+
+from sim.wire import I32, Fixed, Floating, Integer, Real32, Rows, rounded, rounded_rows
+
+LENGTH_BITS = 8
+
+
+class FrozenMap(dict[Any, Any]):
+    """A mapping in a message. `bits` is set once its content has been encoded."""
+
+    __slots__ = ("bits",)
+    bits: int
+
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
+        raise TypeError("A mapping in a message cannot be changed: copy it with dict(...)")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+class Codec(NamedTuple):
+    """`encode` gives the value as it arrives, which is the same object if nothing is lost.
+
+    `bits` is a number or a function of the value. None for `encode` leaves every value as it is.
+    """
+
+    bits: int | Callable[[Any], int]
+    encode: Callable[[Any], Any] | None
+
+    def bits_of(self, value: object) -> int:
+        return self.bits if isinstance(self.bits, int) else self.bits(value)
+
+
+# Classes that know their own size and encoding, with their subclasses.
+OPAQUE: dict[type, Codec] = {}
+
+
+def codec_of(declared: Any) -> Codec:
+    origin, parts = typing.get_origin(declared), typing.get_args(declared)
+    if origin is Annotated:
+        formats = [part for part in parts if isinstance(part, Integer | Fixed | Floating | Rows)]
+        return _number(formats[-1]) if formats else codec_of(parts[0])
+    if origin in (typing.Union, types.UnionType) and parts[1:] == (type(None),):
+        return _optional(codec_of(parts[0]))
+    if origin is tuple and parts and parts[-1] is not ...:
+        return _record([*map(codec_of, parts)], tuple, tuple)
+    if origin in (tuple, list, Sequence) and parts:
+        return _sequence(codec_of(parts[0]))
+    if origin in (dict, Mapping) and parts:
+        return _mapping(*map(codec_of, parts))
+    if origin is type:  # the key of a message, which has its own type byte
+        return Codec(0, None)
+    if declared in _PLAIN:
+        return _PLAIN[declared]()
+    if isinstance(declared, type):
+        for base, codec in OPAQUE.items():
+            if issubclass(declared, base):
+                return codec
+        if hasattr(declared, "_fields") or dataclasses.is_dataclass(declared):
+            return fields_codec(declared)
+    raise TypeError(f"{declared} has no size on the air")
+
+
+@functools.cache
+def fields_codec(cls: Any) -> Codec:
+    """That of a dataclass or a named tuple."""
+    hints = typing.get_type_hints(cls, include_extras=True)
+    if hasattr(cls, "_fields"):
+        return _record([codec_of(hints.get(name)) for name in cls._fields], tuple, cls._make)
+    names = [field.name for field in dataclasses.fields(cls)]
+
+    def make(values: Sequence[object]) -> object:
+        made = object.__new__(cls)
+        for name, value in zip(names, values, strict=True):
+            object.__setattr__(made, name, value)
+        return made
+
+    def read(value: object) -> list[object]:
+        return [getattr(value, name) for name in names]
+
+    codec = _record([codec_of(hints[name]) for name in names], read, make)
+    if cls.__dataclass_params__.frozen:
+        return codec
+    return codec._replace(encode=lambda value: make(read((codec.encode or _same)(value))))
+
+
+def _same(value: Any) -> Any:
+    return value
+
+
+def _number(form: Integer | Fixed | Floating | Rows) -> Codec:
+    if isinstance(form, Rows):
+        return _rows(form)
+    step, digits, low, high = form.grain
+
+    def whole(value: int) -> int:
+        if not low <= operator.index(value) <= high:
+            raise ValueError(f"{value} does not fit a field that holds {low} to {high}")
+        return value
+
+    def real(value: float) -> float:
+        arrives = rounded(value, step, digits, low, high)
+        return value if arrives == value else arrives
+
+    if isinstance(form, Integer):
+        return Codec(form.bits, None if form.wraps else whole)
+    return Codec(form.bits, real)
+
+
+def _rows(form: Rows) -> Codec:
+    row_bits = sum(column.bits for column in form.formats)
+    grains = np.array([column.grain for column in form.formats], np.float64)
+
+    def encode(rows: Any) -> Any:
+        arrives = rounded_rows(np.asarray(rows, float).reshape(-1, len(grains)), grains)
+        arrives.flags.writeable = False
+        return arrives
+
+    return Codec(lambda rows: LENGTH_BITS + row_bits * len(rows), encode)
+
+
+def _optional(inner: Codec) -> Codec:
+    """A value of fixed size keeps one pattern for None. Any other is announced by a bit."""
+    bits, encode = inner
+    return Codec(
+        bits if isinstance(bits, int) else lambda value: 1 + (0 if value is None else bits(value)),
+        encode and (lambda value: None if value is None else encode(value)),
+    )
+
+
+def _record(codecs: list[Codec], read: Callable[[Any], Any], make: Callable[[Any], Any]) -> Codec:
+    fixed_bits = sum(codec.bits for codec in codecs if isinstance(codec.bits, int))
+    varying = [(at, codec.bits) for at, codec in enumerate(codecs) if callable(codec.bits)]
+    encoders = [(at, codec.encode) for at, codec in enumerate(codecs) if codec.encode]
+
+    def bits(record: Any) -> int:
+        values, total = read(record), fixed_bits
+        for at, bits_of in varying:
+            total += bits_of(values[at])
+        return total
+
+    def encode(record: Any) -> Any:
+        values = [*read(record)]
+        changed = type(record) in (list, np.ndarray)
+        if len(values) != len(codecs):
+            raise ValueError(f"{record} should have {len(codecs)} items")
+        for at, encoder in encoders:
+            if (arrives := encoder(values[at])) is not values[at]:
+                values[at], changed = arrives, True
+        return make(values) if changed else record
+
+    return Codec(bits if varying else fixed_bits, encode)
+
+
+def _sequence(item: Codec) -> Codec:
+    each, encoder = item
+
+    def bits(items: Sequence[object]) -> int:
+        return LENGTH_BITS + (each * len(items) if isinstance(each, int) else sum(map(each, items)))
+
+    def encode(items: Sequence[object]) -> Sequence[object]:
+        if encoder is None or not items:
+            return tuple(items)
+        arrives = tuple(map(encoder, items))
+        is_same = type(items) is tuple and all(map(operator.is_, arrives, items))
+        return items if is_same else arrives
+
+    return Codec(bits, encode)
+
+
+def _mapping(key: Codec, value: Codec) -> Codec:
+    encode_key, encode_value = key.encode or _same, value.encode or _same
+
+    def bits(items: Mapping[object, object]) -> int:
+        if type(items) is FrozenMap:
+            return items.bits
+        if isinstance(key.bits, int) and isinstance(value.bits, int):
+            return LENGTH_BITS + (key.bits + value.bits) * len(items)
+        return LENGTH_BITS + sum(map(key.bits_of, items)) + sum(map(value.bits_of, items.values()))
+
+    def encode(items: Mapping[object, object]) -> Mapping[object, object]:
+        if type(items) is FrozenMap:
+            return items
+        arrives = FrozenMap({encode_key(k): encode_value(v) for k, v in items.items()})
+        arrives.bits = bits(items)
+        return arrives
+
+    return Codec(bits, encode)
+
+
+_PLAIN: dict[object, Callable[[], Codec]] = {
+    bool: lambda: Codec(1, None),
+    int: lambda: codec_of(I32),
+    float: lambda: codec_of(Real32),
+    bytes: lambda: Codec(lambda content: LENGTH_BITS + 8 * len(content), bytes),
+    str: lambda: Codec(lambda text: LENGTH_BITS + 8 * len(text.encode()), None),
+}

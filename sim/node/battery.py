@@ -1,0 +1,101 @@
+"""A node's store of energy, what draws on it, and the sun that fills it."""
+
+import math
+from collections.abc import Callable
+
+from sim.clock import US_PER_S, Clock
+from sim.radio.energy import EnergyMeter
+
+PROCESSOR, SENSOR, SELF_DISCHARGE = range(3)
+
+
+class Battery:
+    """`capacity_j` is infinite on mains power, where only the accounts matter.
+
+    The radio keeps its own meter. The other consumers, and the sun, are steady between changes.
+    """
+
+    __slots__ = (
+        *("_alarm_us", "_clock", "_harvested_j", "_meter", "_on_empty", "_since_us", "_solar_w"),
+        *("_spent_j", "_watts", "capacity_j"),
+    )
+
+    def __init__(
+        self, clock: Clock, capacity_j: float, meter: EnergyMeter, on_empty: Callable[[], None]
+    ) -> None:
+        self.capacity_j = capacity_j
+        self._clock = clock
+        self._meter = meter
+        self._on_empty = on_empty
+        self._watts: tuple[float, ...] = (0.0, 0.0, 0.0)
+        self._spent_j: tuple[float, ...] = (0.0, 0.0, 0.0)
+        self._solar_w = self._harvested_j = 0.0
+        self._since_us = 0
+        self._alarm_us = math.inf
+        self._watch()
+
+    def draw(self, consumer: int, watts: float) -> None:
+        """Sets a consumer's power from now on."""
+        if watts != self._watts[consumer]:
+            self._settle()
+            self._watts = (*self._watts[:consumer], watts, *self._watts[consumer + 1 :])
+            self._watch()
+
+    def shine(self, watts: float) -> None:
+        """Sets the solar power from now on. What a full battery cannot take is lost."""
+        self._settle()
+        self._solar_w = watts
+        self._watch()
+
+    def accounts_j(self) -> tuple[list[float], float]:
+        """What each consumer has spent, the radio's three states first; and what was harvested."""
+        elapsed_s = (self._clock.now_us - self._since_us) / US_PER_S
+        spent_j = [*self._meter.energies_j()]
+        spent_j += [j + w * elapsed_s for j, w in zip(self._spent_j, self._watts, strict=True)]
+        total_j = sum(spent_j)
+        harvested_j = min(self._harvested_j + self._solar_w * elapsed_s, total_j)
+        if total_j > (available_j := self.capacity_j + harvested_j):  # by the last microsecond
+            spent_j = [joules * available_j / total_j for joules in spent_j]
+        return spent_j, harvested_j
+
+    def remaining_j(self) -> float:
+        if self.capacity_j == math.inf:
+            return math.inf
+        spent_j, harvested_j = self.accounts_j()
+        remaining_j = self.capacity_j + harvested_j - sum(spent_j)
+        return remaining_j if remaining_j > (self.capacity_j + harvested_j) * 1e-12 else 0.0
+
+    def _settle(self) -> None:
+        elapsed_s = (self._clock.now_us - self._since_us) / US_PER_S
+        self._harvested_j = self.accounts_j()[1]
+        self._spent_j = tuple(
+            j + w * elapsed_s for j, w in zip(self._spent_j, self._watts, strict=True)
+        )
+        self._since_us = self._clock.now_us
+
+    def _watch(self) -> None:
+        """Sets an alarm for the earliest time at which the battery can run out.
+
+        One that was set with the radio awake holds whatever the radio does, and needs no renewal.
+        """
+        if self.capacity_j == math.inf:
+            return
+        self._meter.on_switch = None if self._meter.duty == 1 else self._watch
+        watts = self._meter.peak_w() + sum(self._watts) - self._solar_w
+        if watts > 0 and (left_us := self.remaining_j() / watts * US_PER_S) < 2**62:
+            due_us = self._clock.now_us + math.ceil(left_us)
+            if due_us < self._alarm_us:
+                self._alarm_us = due_us
+                self._clock.call(due_us - self._clock.now_us, self._check, self._clock)
+
+    def _check(self) -> None:
+        if self._clock.now_us != self._alarm_us:
+            return
+        if self.remaining_j():
+            self._alarm_us = math.inf
+            self._watch()
+        else:
+            self._on_empty()
+            self.draw(SELF_DISCHARGE, 0)
+            self._alarm_us = math.inf
+            self._watch()

@@ -16,7 +16,8 @@ from motefield.studies.folder.reading import Sweep
 from motefield.studies.folder.writing import SweepWriter
 from motefield.studies.planning import Cases, Plan, plan, seed_list
 from motefield.studies.statistics.samples import Group
-from motefield.studies.workers.pool import Kit, Outcome, Submit, on_this_machine
+from motefield.studies.workers.pool import Submit, on_this_machine
+from motefield.studies.workers.workload import Outcome, Workload
 from sim.scenario import Scenario
 from sim.settings import InputError
 from sim.simulation import Progress
@@ -101,7 +102,7 @@ def sweep(
 def _workers(
     planned: Plan, jobs: int | None, scheduler: str | None
 ) -> contextlib.AbstractContextManager[Submit]:
-    kit = Kit(
+    workload = Workload(
         planned.pickled,
         [case.inputs for case in planned.manifest.cases],
         planned.hashes,
@@ -112,10 +113,10 @@ def _workers(
     if scheduler is not None:
         from motefield.studies.workers.cluster import on_cluster
 
-        return on_cluster(kit, scheduler)
+        return on_cluster(workload, scheduler)
     from joblib import cpu_count  # it knows of affinity and of containers' quotas
 
-    return on_this_machine(kit, jobs or cpu_count())
+    return on_this_machine(workload, jobs or cpu_count())
 
 
 def _collect(writer: SweepWriter, submit: Submit, progress: Progress) -> None:

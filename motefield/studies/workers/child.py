@@ -19,7 +19,7 @@ from motefield.building.experiment import Experiment
 from motefield.building.scripts import bundled, file_hash, relocated
 from motefield.running import run
 from motefield.studies.statistics.samples import Sample
-from motefield.studies.workers.pool import Kit, Outcome
+from motefield.studies.workers.workload import Outcome, Workload
 from sim.kernels.turns import CompileInTurn
 from sim.settings import InputError
 
@@ -50,24 +50,24 @@ def _receive(requests: IO[bytes], inbox: "queue.SimpleQueue[Any]", scratch: str)
 class _Runner(logging.Handler):
     """Also gathers what runs tell the user, for the client to say once."""
 
-    def __init__(self, kit: Kit, scratch: Path) -> None:
+    def __init__(self, workload: Workload, scratch: Path) -> None:
         super().__init__()
-        self._kit, self._scratch = kit, scratch
-        self._mirror = None if kit.contents is None else scratch.resolve() / "client"
+        self._workload, self._scratch = workload, scratch
+        self._mirror = None if workload.contents is None else scratch.resolve() / "client"
         self._notes: list[str] = []
         self._stamps: dict[str, tuple[int, int]] = {}
-        self._of_cases = {file for inputs in kit.inputs for file in inputs.values()}
-        self._of_all = kit.hashes.keys() - self._of_cases
+        self._of_cases = {file for inputs in workload.inputs for file in inputs.values()}
+        self._of_all = workload.hashes.keys() - self._of_cases
         self._compiler = CompileInTurn()
         logging.getLogger("motefield").addHandler(self)
         logging.getLogger("motefield").setLevel(logging.INFO)
-        for file, content in (kit.contents or {}).items():
+        for file, content in (workload.contents or {}).items():
             self._here(file).parent.mkdir(parents=True, exist_ok=True)
             self._here(file).write_bytes(content)
         if self._mirror:
-            self._here(kit.folder).mkdir(parents=True, exist_ok=True)
-            sys.path[:0] = [str(self._here(entry)) for entry in kit.import_path]
-        os.chdir(self._here(kit.folder))
+            self._here(workload.folder).mkdir(parents=True, exist_ok=True)
+            sys.path[:0] = [str(self._here(entry)) for entry in workload.import_path]
+        os.chdir(self._here(workload.folder))
 
     def emit(self, record: logging.LogRecord) -> None:
         if self._compiler.is_at_work:  # the notice of compiling is of no use afterwards
@@ -76,7 +76,7 @@ class _Runner(logging.Handler):
             self._notes.append(self._as_on_client(record.getMessage()))
 
     def outcome(self, case: int, seed: int) -> Outcome:
-        if engine_hash() != self._kit.engine_hash:
+        if engine_hash() != self._workload.engine_hash:
             return Outcome(failure="A worker has another motefield than the client.", fatal=True)
         try:
             outcome = Outcome(self._sample(case, seed))
@@ -85,7 +85,7 @@ class _Runner(logging.Handler):
             outcome = Outcome(failure=failure, bad_input=isinstance(error, InputError))
         finally:
             shutil.rmtree(self._scratch / "run", ignore_errors=True)
-        for file in (*self._of_all, *self._kit.inputs[case].values()):
+        for file in (*self._of_all, *self._workload.inputs[case].values()):
             if not self._is_unchanged(file):
                 return Outcome(failure=f"{file} changed during the sweep.", fatal=True)
         notes, self._notes = tuple(dict.fromkeys(self._notes)), []
@@ -94,7 +94,7 @@ class _Runner(logging.Handler):
     def _sample(self, case: int, seed: int) -> bytes:
         scenario, cases = self._unpickled
         values = copy.deepcopy(cases[case])  # no run may leave its state to the next
-        for name, file in self._kit.inputs[case].items() if self._mirror else ():
+        for name, file in self._workload.inputs[case].items() if self._mirror else ():
             values[name] = relocated(values[name], self._here(file))
         if isinstance(scenario, Experiment):
             built = scenario.build(scenario.values(values))
@@ -106,7 +106,7 @@ class _Runner(logging.Handler):
 
     @functools.cached_property
     def _unpickled(self) -> tuple[Any, list[dict[str, object]]]:
-        scenario, cases = pickle.loads(self._kit.pickled)
+        scenario, cases = pickle.loads(self._workload.pickled)
         if isinstance(scenario, str):
             scenario = Experiment(scenario if scenario in bundled() else self._here(scenario))
         return scenario, cases
@@ -115,7 +115,7 @@ class _Runner(logging.Handler):
         try:
             status = self._here(file).stat()
             if self._stamps.get(file) != (stamp := (status.st_mtime_ns, status.st_size)):
-                if file_hash(self._here(file)) != self._kit.hashes[file]:
+                if file_hash(self._here(file)) != self._workload.hashes[file]:
                     return False
                 self._stamps[file] = stamp
         except FileNotFoundError:

@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from motefield.studies.workers.pool import Kit, Submit, dismiss, perform
+from motefield.studies.workers.pool import Submit, dismiss, perform
+from motefield.studies.workers.workload import Workload
 from sim.settings import InputError
 
 CONNECT_WITHIN_S = 10
@@ -20,16 +21,17 @@ MAX_SENT_BYTES = 2**30
 
 
 @contextlib.contextmanager
-def on_cluster(kit: Kit, scheduler: str) -> Iterator[Submit]:
-    if (size := sum(Path(file).stat().st_size for file in kit.hashes)) > MAX_SENT_BYTES:
+def on_cluster(workload: Workload, scheduler: str) -> Iterator[Submit]:
+    if (size := sum(Path(file).stat().st_size for file in workload.hashes)) > MAX_SENT_BYTES:
         raise InputError(
             f"The files have {size:,} bytes, and a cluster's limit is {MAX_SENT_BYTES:,}."
         )
-    kit = dataclasses.replace(kit, contents={file: Path(file).read_bytes() for file in kit.hashes})
+    contents = {file: Path(file).read_bytes() for file in workload.hashes}
+    workload = dataclasses.replace(workload, contents=contents)
     with _connect(scheduler) as client, _minding_the_workers(client, scheduler):
-        # As a task and not as scattered data, the kit outlives the worker that holds it.
+        # As a task and not as scattered data, the workload outlives the worker that holds it.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            sent = client.submit(pickle.loads, pickle.dumps(kit), pure=False)
+            sent = client.submit(pickle.loads, pickle.dumps(workload), pure=False)
         executor = client.get_executor(pure=False)
         try:
             yield lambda case, seed: executor.submit(perform, sent, case, seed)
@@ -37,7 +39,7 @@ def on_cluster(kit: Kit, scheduler: str) -> Iterator[Submit]:
             if client.status == "running":
                 with contextlib.suppress(OSError):
                     executor.shutdown(wait=False)
-                    client.run(dismiss, kit.id, on_error="ignore")
+                    client.run(dismiss, workload.id, on_error="ignore")
 
 
 @contextlib.contextmanager

@@ -13,11 +13,11 @@ import subprocess
 import sys
 import tempfile
 import threading
-import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from motefield.studies.workers.workload import Outcome, Workload
 
 # A core for each run: more threads would only take time from the other runs.
 THREAD_LIMITS = (
@@ -30,46 +30,14 @@ _START = (
 )
 
 
-@dataclass(frozen=True)
-class Kit:
-    """All that a child needs for any run of one sweep.
-
-    Args:
-        pickled: The scenario, and each case's values.
-        inputs: For each case, the file that each parameter names.
-        hashes: The user's files, and motefield itself, as they were when the sweep began.
-        contents: Those files, for workers that share no disk with the client.
-    """
-
-    pickled: bytes
-    inputs: list[dict[str, str]]
-    hashes: dict[str, str]
-    engine_hash: str
-    folder: str
-    import_path: list[str]
-    contents: dict[str, bytes] | None = None
-    id: str = field(default_factory=lambda: uuid.uuid4().hex)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """A finished run's `Sample` as bytes, or a `failure`. A `fatal` one ends the sweep."""
-
-    sample: bytes | None = None
-    failure: str = ""
-    bad_input: bool = False
-    fatal: bool = False
-    notes: tuple[str, ...] = ()
-
-
 Submit = Callable[[int, int], "Future[Outcome]"]
 
 
 class _Child:
-    def __init__(self, kit: Kit) -> None:
-        self.kit_id = kit.id
+    def __init__(self, workload: Workload) -> None:
+        self.workload_id = workload.id
         self.is_busy = True
-        self._unsent: list[object] = [kit]
+        self._unsent: list[object] = [workload]
         self._scratch = tempfile.mkdtemp(prefix="motefield-")
         import_path = json.dumps([str(Path(entry).absolute()) for entry in sys.path])
         self._process = subprocess.Popen(
@@ -104,16 +72,16 @@ _dismissed: set[str] = set()
 _lock = threading.Lock()
 
 
-def perform(kit: Kit, case: int, seed: int) -> Outcome:
+def perform(workload: Workload, case: int, seed: int) -> Outcome:
     with _lock:
-        if kit.id in _dismissed:
+        if workload.id in _dismissed:
             return Outcome(failure="The sweep has ended.")
         idle = [child for child in _children if not child.is_busy]
-        if not (child := next((child for child in idle if child.kit_id == kit.id), None)):
-            if kit.contents is not None and idle:  # a killed client may have left it on a worker
+        if not (child := next((child for child in idle if child.workload_id == workload.id), None)):
+            if workload.contents is not None and idle:  # a killed client may have left it here
                 _children.remove(idle[0])
                 idle[0].end()
-            _children.append(child := _Child(kit))
+            _children.append(child := _Child(workload))
         child.is_busy = True
     if outcome := child.ask(case, seed):
         child.is_busy = False
@@ -125,21 +93,21 @@ def perform(kit: Kit, case: int, seed: int) -> Outcome:
     return Outcome(failure=f"Its process {how}: it crashed, or ran out of memory.")
 
 
-def dismiss(kit_id: str) -> None:
+def dismiss(workload_id: str) -> None:
     """Ends a sweep's children, at work or not."""
     with _lock:
-        _dismissed.add(kit_id)
-        ending = [child for child in _children if child.kit_id == kit_id]
+        _dismissed.add(workload_id)
+        ending = [child for child in _children if child.workload_id == workload_id]
         _children[:] = [child for child in _children if child not in ending]
     for child in ending:
         child.end()
 
 
 @contextlib.contextmanager
-def on_this_machine(kit: Kit, jobs: int) -> Iterator[Submit]:
+def on_this_machine(workload: Workload, jobs: int) -> Iterator[Submit]:
     with ThreadPoolExecutor(jobs) as executor:
         try:
-            yield lambda case, seed: executor.submit(perform, kit, case, seed)
+            yield lambda case, seed: executor.submit(perform, workload, case, seed)
         finally:
             executor.shutdown(wait=False, cancel_futures=True)
-            dismiss(kit.id)
+            dismiss(workload.id)

@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 import motefield
-from motefield import InputError, Sweep, sweep
+from motefield import InputError, Sweep, SweepError, sweep
 
 ROOT = Path(motefield.__file__).parents[1]
 
@@ -33,21 +33,32 @@ def has_ended(process):
     return True
 
 
+def stop(command, name):
+    """A terminal sends Ctrl-C to the whole group."""
+    (os.killpg if name == "SIGINT" else os.kill)(command.pid, getattr(signal, name))
+
+
+def children_at_work(parent):
+    """Without loky's resource trackers."""
+    return [child for child in parent.children() if "--process-name" in child.cmdline()]
+
+
 @pytest.fixture
 def start(tmp_path):
     """Starts a module in the background, in a folder of its own choosing."""
     started = []
 
-    def start(*arguments, folder="."):
+    def start(*arguments, folder=".", imports=()):
         (tmp_path / folder / "tmp").mkdir(parents=True, exist_ok=True)
+        path = os.pathsep.join(map(str, [ROOT, *imports]))
         with (tmp_path / folder / "log").open("w") as log:
             process = psutil.Popen(
                 [sys.executable, "-m", *map(str, arguments)],
                 cwd=tmp_path / folder,
-                env=os.environ
-                | {"PYTHONPATH": str(ROOT), "TMPDIR": str(tmp_path / folder / "tmp")},
+                env=os.environ | {"PYTHONPATH": path, "TMPDIR": str(tmp_path / folder / "tmp")},
                 stdout=subprocess.DEVNULL,
                 stderr=log,
+                start_new_session=True,
             )
         started.append(process)
         return process
@@ -72,10 +83,11 @@ def test_a_stopped_sweep_opens_as_incomplete_and_resumes(script, write, start, n
     assert not [port for one in (command, *children) for port in one.net_connections("inet")]
     with pytest.raises(InputError, match="Another sweep is writing"):
         sweep(script, trouble="wait", seeds=4, out="o")
-    command.send_signal(getattr(signal, name))
+    stop(command, name)
     assert command.wait(60) != 0
     until(lambda: all(map(has_ended, children)))
-    assert "Traceback" not in Path("log").read_text()
+    said = ["Stopped: 2 of 4 runs are finished. The same sweep resumes it."]
+    assert Path("log").read_text().splitlines() == (said if name == "SIGINT" else [])
     assert not list(Path("tmp").iterdir())
     assert json.loads(Path("o/manifest.json").read_text())["complete"] is False
     assert len(Sweep("o", partial=True).results) == 2
@@ -86,6 +98,152 @@ def test_a_stopped_sweep_opens_as_incomplete_and_resumes(script, write, start, n
     )
     assert shares == [0.5, 0.75, 1]
     assert resumed.results["score"].to_list() == [15, 25, 35, 45]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+def test_a_sweep_stopped_while_its_workers_start_leaves_nothing(script, write, start, name):
+    write(
+        "sitecustomize.py",
+        """
+        import os, sys, time
+        if "--process-name" in sys.orig_argv:
+            open("starting", "w").close()
+            while os.path.exists("starting"):
+                time.sleep(0.01)
+        """,
+    )
+    command = start("motefield", "sweep", script, "--seeds", 1, "--out", "o", imports=[Path.cwd()])
+    until(Path("starting").exists)
+    children = command.children()
+    stop(command, name)
+    assert command.wait(60) != 0
+    Path("starting").unlink()
+    until(lambda: all(map(has_ended, children)))
+    assert Path("log").read_text() == ""
+    assert not list(Path("tmp").iterdir())
+
+
+def test_a_parent_that_exits_waits_for_no_run(script, write, start):
+    """As a Dask worker does when it is told to close."""
+    write("wait", "")
+    write(
+        "leaving.py",
+        """
+        import threading, time
+        from pathlib import Path
+        from motefield import sweep
+
+        options = {"trouble": "wait", "seeds": [3], "out": "o", "jobs": 1}
+        threading.Thread(target=sweep, args=["study.py"], kwargs=options, daemon=True).start()
+        while not list(Path("tmp").glob("motefield-*/run")):
+            time.sleep(0.05)
+        """,
+    )
+    assert start("leaving").wait(60) == 0
+    assert not list(Path("tmp").iterdir())
+
+
+MISHAPS = """
+    import ctypes, os, signal
+    from multiprocessing.connection import Connection
+    from motefield import Protocol
+
+    class Exits(Protocol):
+        def setup(self):
+            os._exit(0)
+
+    class Segfaults(Protocol):
+        def setup(self):
+            ctypes.string_at(0)
+
+    class Killed(Protocol):
+        def setup(self):
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    class KilledWhileReplying(Protocol):
+        def setup(self):
+            def send_half(pipe, message):
+                os.write(pipe.fileno(), message[: len(message) // 2])
+                os.kill(os.getpid(), signal.SIGKILL)
+
+            Connection._send = send_half
+
+    class Interrupts(Protocol):
+        def setup(self):
+            raise KeyboardInterrupt
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+def test_a_run_fails_alone_however_its_process_dies(script, write):
+    write("mishaps.py", MISHAPS)
+    causes = {
+        "mishaps.py:Exits": "ended with status 0",
+        "mishaps.py:Segfaults": "killed by signal 11",
+        "mishaps.py:Killed": "killed by signal 9",
+        "mishaps.py:KilledWhileReplying": "killed by signal 9",
+        "mishaps.py:Interrupts": "KeyboardInterrupt",
+    }
+    cases = []
+    for rate_hz, extra in enumerate(causes, 1):
+        cases += [{"extra": extra, "rate_hz": rate_hz}, {"extra": "quiet", "rate_hz": rate_hz}]
+    with pytest.raises(SweepError) as failed:
+        sweep(script, cases=cases, seeds=1, out="o", jobs=2, figures=False)
+    assert failed.value.sweep.results["score"].to_list() == [11, 12, 13, 14, 15]
+    failures = dict(failed.value.sweep.failures.select("extra", "failure").rows())
+    assert all(words in failures[extra] for extra, words in causes.items()), failures
+    assert not children_at_work(psutil.Process())
+
+
+def test_a_worker_has_one_thread_prints_to_stderr_and_may_grow(script, write, capfd):
+    write(
+        "greedy.py",
+        """
+        import os, time
+        import numba, polars
+        from motefield import Protocol
+
+        hoard = []
+
+        class Greedy(Protocol):
+            def setup(self):
+                if self.node.id == 0:
+                    print(os.getpid(), polars.thread_pool_size(), numba.get_num_threads())
+                    hoard.append(b"x" * 400_000_000 if os.path.exists("warm") else b"")
+                    open("warm", "w").close()
+                    time.sleep(1)  # loky weighs a process once a second
+        """,
+    )
+    sweep(script, extra="greedy.py:Greedy", seeds=3, out="o", jobs=1, figures=False)
+    out, err = capfd.readouterr()
+    assert out == ""
+    assert err.splitlines() == [f"{err.split()[0]} 1 1"] * 3
+
+
+def test_workers_import_what_the_parent_would(write, python):
+    write("random.py", "raise ImportError('not the standard one')")
+    write("later/mine.py", "import motefield\nclass Mine(motefield.Protocol): pass\n")
+    write(
+        "cell.txt",
+        """
+        import os, sys
+        from motefield import *
+
+        sweep("star", duration_s=1, seeds=1, out="o", jobs=1, figures=False)
+        os.chdir("later")
+        sys.path.append("")
+        from mine import Mine
+
+        def study():
+            field, channel = Uniform(1, side_m=10), LogDistance(range_m=50)
+            return Scenario(field=field, channel=channel, stack=[Mine()], duration_s=1)
+
+        sweep(study, seeds=1, out="o", jobs=1, figures=False)
+        """,
+    )
+    done = python("-P", "-c", "exec(open('cell.txt').read())")
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_a_full_disk_loses_no_finished_run(script, monkeypatch):
@@ -223,7 +381,7 @@ def test_dask_gives_the_same_rows_without_the_users_disk_and_with_a_worker_kille
             for file in files:
                 file.unlink()
             until(lambda: list(Path("worker0/tmp").glob("motefield-*/run")))
-            [child] = workers[0].children()
+            [child] = children_at_work(workers[0])
             workers[0].kill()
             until(lambda: has_ended(child))
             wait.unlink()

@@ -6,12 +6,10 @@ import functools
 import logging
 import os
 import pickle
-import queue
 import shutil
 import sys
-import threading
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from motefield.building.engine import engine_hash
 from motefield.building.errors import described
@@ -23,28 +21,20 @@ from motefield.studies.workers.workload import Outcome, Workload
 from sim.kernels.turns import CompileInTurn
 from sim.settings import InputError
 
+_runner: "_Runner"
 
-def serve(scratch: str) -> None:
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+
+def load(workload: Workload, scratch: str) -> None:
+    global _runner
     os.dup2(2, 1)  # what a protocol prints goes with the messages
-    inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    threading.Thread(target=_receive, args=(requests, inbox, scratch), daemon=True).start()
-    runner = _Runner(inbox.get(), Path(scratch))
-    while True:
-        outcome = runner.outcome(*inbox.get())
-        sys.stdout.flush()
-        pickle.dump(outcome, replies)
-        replies.flush()
+    _runner = _Runner(workload, Path(scratch))
 
 
-def _receive(requests: IO[bytes], inbox: "queue.SimpleQueue[Any]", scratch: str) -> None:
+def outcome(case: int, seed: int) -> Outcome:
     try:
-        while True:
-            inbox.put(pickle.load(requests))
-    finally:  # the pipe closes however the parent ends, and no run should go on for nobody
-        shutil.rmtree(scratch, ignore_errors=True)
-        os._exit(0)
+        return _runner.outcome(case, seed)
+    finally:
+        sys.stdout.flush()
 
 
 class _Runner(logging.Handler):
@@ -67,6 +57,8 @@ class _Runner(logging.Handler):
         if self._mirror:
             self._here(workload.folder).mkdir(parents=True, exist_ok=True)
             sys.path[:0] = [str(self._here(entry)) for entry in workload.import_path]
+        else:  # loky reads "" as the folder in which the parent began, which it may have left
+            sys.path[:] = workload.import_path
         os.chdir(self._here(workload.folder))
 
     def emit(self, record: logging.LogRecord) -> None:

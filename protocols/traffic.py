@@ -15,7 +15,12 @@ Rate = Annotated[float, Field(ge=1e-9, le=10_000)]
 
 @settings
 class Traffic(Protocol):
-    """Hands packets to the router at a mean rate. Subclass it, and give `gaps_s`."""
+    """Hands packets to the router at a mean rate. Subclass it, and give `gaps_s`.
+
+    Args:
+        rate_hz: Packets a second from each node, on average.
+        payload_bytes: The size of a packet's payload.
+    """
 
     rate_hz: Rate = 1
     payload_bytes: Count = 30
@@ -60,7 +65,11 @@ class Poisson(Scheduled):
 
 @settings
 class Burst(Scheduled):
-    """`packets` at once, in bursts that arrive as a Poisson process."""
+    """`packets` at once, in bursts that arrive as a Poisson process.
+
+    Args:
+        packets: The packets in one burst.
+    """
 
     packets: PositiveCount = 5
 

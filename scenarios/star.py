@@ -25,7 +25,7 @@ def scenario(
         rate_hz: Poisson arrivals a second at each sender.
         hidden: Odd and even senders cannot hear each other.
         payload_bytes: Size of a packet.
-        rssi_dbm: Received power on every audible link.
+        rssi_dbm: Received power on every audible link, from a sender of 0 dBm.
     """
     angles = [2 * math.pi * sender / senders for sender in range(senders)]
     ring = [(10 * math.cos(angle), 10 * math.sin(angle)) for angle in angles]
@@ -37,7 +37,7 @@ def scenario(
     sink = [motes.make_mac(queue_frames=None), mf.Direct(sink=0)]
     return motes.scenario(
         mf.Points([(0, 0), *ring], roles={0: "sink"}),
-        mf.LinkTable(links),
+        mf.LinkTable(links, rated_for=mf.NS3_RADIO),
         [*sink, mf.Poisson(rate_hz, payload_bytes)],
         sink=sink,
     )

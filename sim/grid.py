@@ -19,6 +19,10 @@ class Grid:
     """`cells` by `cells` equal cells over (west, south, east, north).
 
     They are numbered row by row from the south-west.
+
+    Args:
+        cells: Cells along each side.
+        bounds: The field's west, south, east and north, in metres.
     """
 
     cells: CellsPerSide

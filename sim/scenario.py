@@ -25,10 +25,16 @@ class Scenario:
     """The world, the protocols and what to measure.
 
     Args:
+        field: Where the nodes stand, and their roles.
+        channel: The loss between any two places.
         stack: The protocols of every node, or of each role.
+        duration_s: The simulated time.
+        radio: The radio that every node has.
         battery_j: The battery of every node, or of each role. The others have mains power.
         hardware: The processor, clock and solar panel of every node, or of each role.
         drifts_ppm: The true drift of some nodes' clocks, by number, in place of a random one.
+        animals: The animals that nodes can notice.
+        uavs: The UAVs, and their base.
         parts: Whatever else acts on the world, such as movement and faults.
         warmup_s: Packets generated before this time are left out of the packet metrics.
         metrics: Functions of the finished `Run`. Each returns a mapping of new summary keys to

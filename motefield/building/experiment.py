@@ -56,12 +56,7 @@ class Experiment:
         return values
 
     def build(self, values: Mapping[str, object]) -> Scenario:
-        paths = {name: value for name, value in values.items() if is_path(name)}
-        with building_with(paths):
-            scenario = self.function(**{n: v for n, v in values.items() if n not in paths})
-        if not isinstance(scenario, Scenario):
-            raise InputError(f"{self.name}: the scenario function must return a Scenario.")
-        return applied(scenario, paths)
+        return build(self.function, values)
 
     def preview(self, values: Mapping[str, object]) -> Scenario:
         """`build` without the messages, which the real build will give."""
@@ -86,6 +81,16 @@ class Experiment:
                 for name, file in inputs.items()
             },
         }
+
+
+def build(function: Callable[..., Scenario], values: Mapping[str, object]) -> Scenario:
+    """Calls a scenario function with its parameters, and applies the settings given by path."""
+    paths = {name: value for name, value in values.items() if is_path(name)}
+    with building_with(paths):
+        scenario = function(**{n: v for n, v in values.items() if n not in paths})
+    if not isinstance(scenario, Scenario):
+        raise InputError("The scenario function must return a Scenario.")
+    return applied(scenario, paths)
 
 
 def input_file(value: object) -> Path | None:

@@ -69,9 +69,9 @@ def _arguments(cls: Any) -> dict[str, Any]:
     if maker is object:
         return {}
     if "__dataclass_fields__" in vars(maker):
-        hints = typing.get_type_hints(maker, include_extras=True)
-        return {field.name: hints[field.name] for field in dataclasses.fields(maker) if field.init}
-    hints = typing.get_type_hints(maker.__init__, include_extras=True)
+        hints = _hints(maker)
+        return {f.name: hints.get(f.name, REQUIRED) for f in dataclasses.fields(maker) if f.init}
+    hints = _hints(maker.__init__)
     _, *names = inspect.signature(maker.__init__).parameters
     return {name: hints.get(name, REQUIRED) for name in names}
 
@@ -81,13 +81,20 @@ def _class_attributes(cls: Any) -> dict[str, Any]:
     found = {}
     for base in cls.__mro__[::-1]:
         if base.__module__.partition(".")[0] not in ("builtins", "sim", "protocols", "motefield"):
-            hints = inspect.get_annotations(base, eval_str=True)
+            hints = _hints(base)
             for name, value in vars(base).items():
                 if not name.startswith("_") and type(value) in (bool, int, float, str):
                     hint = hints.get(name, REQUIRED)
                     origin: object = typing.get_origin(hint)
                     found[name] = REQUIRED if origin is typing.ClassVar else hint
     return found
+
+
+def _hints(annotated: object) -> dict[str, Any]:
+    try:
+        return typing.get_type_hints(annotated, include_extras=True)
+    except NameError:  # a name that only a type checker imports; the values then give the types
+        return {}
 
 
 def _hidden(cls: Any) -> set[str]:

@@ -24,7 +24,7 @@ from sim.radio.profiles import CC2420, NS3_RADIO, SUB_GHZ, RadioProfile
 from sim.scenario import Scenario
 from sim.settings import Count, InputError, NonNegative, Positive, Share
 from sim.streams import Streams
-from sim.world.deployment import SENSOR, Deployment, Uniform
+from sim.world.deployment import Deployment, Uniform
 from sim.world.faults import RandomFailures
 from sim.world.movement import RandomWaypoint, Speed
 from sim.world.world import Part
@@ -83,7 +83,7 @@ class Motes(Group):
             battery_j: Any = self.battery_j
             mortal: list[Any] = [None]
         else:
-            roles = dict.fromkeys([SENSOR, *field.place(Streams(0)).roles])
+            roles = sorted({*field.place(Streams(0)).roles})
             battery_j = {role: self.battery_j for role in roles if role not in mains}
             mortal = [[role] for role in battery_j]
             if sink is not None and not isinstance(stack, Mapping):

@@ -31,6 +31,8 @@ class Pilot(Protocol):
     """Needs a `Logbook` and, unless the heads are ideal, `Polling`.
 
     Args:
+        grid: The cells that it flies between.
+        planner: Chooses the next cell.
         reserve: The share of the battery that it means to land with.
         patience_s: It searches no cell before this time, when there may be no heads yet. After a
             vain search it leaves that cell unsearched for this long, and twice as long each time.

@@ -145,6 +145,9 @@ class Polling(Protocol):
 
     A head that has no cell, as under LEACH, counts for the cell of the pilot's `grid` that the
     UAV is over.
+
+    Args:
+        period_s: The time between two polls.
     """
 
     period_s: PollPeriod = 20

@@ -107,6 +107,7 @@ class DvHop(HopLocalizer):
     After Niculescu and Nath 2003, with the nearest eight anchors in place of all.
 
     Args:
+        solver: Finds a position from the distances to anchors.
         corrected: Anchors fit the hop length by least squares, a node averages their lengths, and
             nearer anchors weigh more. Otherwise it takes the nearest anchor's plain mean.
     """

@@ -114,6 +114,10 @@ class LinkNetwork(Ranging):
     """A network that maps one link's RSSI to its length, trained when first used.
 
     Without a `survey` it trains on one drawn from `path_loss`, apart from the run's own draws.
+
+    Args:
+        path_loss: What nodes are told of the site.
+        survey: Measured links to train on, as a `Survey`.
     """
 
     path_loss: PathLoss
@@ -151,6 +155,9 @@ class MarkovNetwork(LinkNetwork):
     that of its links to other anchors a round earlier; P_ij, counted in the survey, is the chance
     that another of its links is now in state j. Then d = d̂ / (1 + Σ_j P_ij m_j). A sender that
     knows no link's length announces no state, and its ranges stay as they are.
+
+    Args:
+        states: The number of error states.
     """
 
     states: PositiveCount = 7
@@ -205,6 +212,11 @@ class StationNetwork(Ranging):
     Node i is the station at `stations[i]`. The survey covers `area` (west, south, east, north),
     and the network draws any point outside toward it. Least squares is linear in the squared
     ranges, so their mean over the measurements gives the mean of the solutions.
+
+    Args:
+        path_loss: What the stations are told of the site.
+        stations: The stations' positions.
+        area: The region that the survey covers.
     """
 
     path_loss: PathLoss

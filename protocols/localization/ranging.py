@@ -47,11 +47,14 @@ class PathLoss(Ranging):
     Ranging lumps every fixed effect into one Gaussian error, as a fit to a survey would.
 
     Args:
+        rssi_at_1m_dbm: The mean RSSI of a link of one metre.
+        exponent: The path loss exponent.
         shadowing_db: σ of each link's fixed error.
         fading_db: σ from frame to frame.
         edge_dbm: The power at which half the frames are heard. Without it, silence says nothing.
         gain_db: σ of each node's own gain, drift included.
         blocked_share: The share of links that lose a further `blocked_loss_db`.
+        blocked_loss_db: The further loss of a blocked link.
         range_noise_m: σ of a Gaussian error that a node adds to its distance from each neighbour,
             drawn once a link: the noise model of Rajakumar et al. 2017.
         longest_m: The longest link of a site whose size, not the radio, limits the links.

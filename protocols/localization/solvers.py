@@ -83,6 +83,13 @@ class Swarm(Solver):
     Residuals in dB make it maximum likelihood under log-normal shadowing. The search is centred on
     the references, because GWO's step is biased toward the origin. `area` (west, south, east,
     north) confines it instead.
+
+    Args:
+        optimizer: The name of the swarm, such as gwo or pso.
+        residuals: The unit in which a position's misfit is measured.
+        population: The number of wolves or particles.
+        iterations: The steps of one search.
+        area: Confines the search to this west, south, east and north.
     """
 
     optimizer: str = "gwo"
@@ -116,6 +123,9 @@ class LeastSquares(Solver):
 
     With `fused` (Wang et al. 2013) each reference takes that part in turn, and the solutions are
     averaged with weights ∝ 1 / range.
+
+    Args:
+        fused: Averages the solutions with each reference as the one subtracted.
     """
 
     fused: bool = False

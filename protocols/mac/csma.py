@@ -51,10 +51,10 @@ class Csma(Mac):
     `_await_ack` if it is a unicast, and to `_finish`.
 
     Args:
-        min_exponent: macMinBE.
-        max_exponent: macMaxBE.
-        backoffs: macMaxCSMABackoffs.
-        retries: macMaxFrameRetries.
+        min_exponent: The first backoff lasts less than 2 to this power slots (macMinBE).
+        max_exponent: That power grows no further than this (macMaxBE).
+        backoffs: Further backoffs on a busy channel before it gives up (macMaxCSMABackoffs).
+        retries: Further tries of a frame that got no ACK (macMaxFrameRetries).
         queue_frames: The most frames that wait, or None for no limit.
         channel: The channel to use; by default the radio's first.
     """

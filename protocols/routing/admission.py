@@ -42,6 +42,9 @@ class Admission(Protocol):
 
     The sink passes all control messages on to the coordinator, so a central router's graph is
     solved there. Everyone is welcome, and one sink is served. Keys and leaving are left out.
+
+    Args:
+        coordinator_role: The role of the node that welcomes the others.
     """
 
     coordinator_role: str = "coordinator"

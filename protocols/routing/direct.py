@@ -26,7 +26,11 @@ class Reading(Message):
 
 @settings
 class Direct(Router):
-    """Sends each packet in one hop, to its own destination or else to the node `sink`."""
+    """Sends each packet in one hop, to its own destination or else to the node `sink`.
+
+    Args:
+        sink: The number of the node that takes packets with no destination.
+    """
 
     sink: Count = 0
 

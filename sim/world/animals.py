@@ -70,11 +70,12 @@ class Animals(Part):
     in their range, and raise no false alarms.
 
     Args:
+        grid: The cells that animals enter and stay in.
         sensing_m: Every node this near an event notices it; with None, no node does.
-        stay_period_s: Δt.
+        stay_period_s: The time between the events of a stay.
         stay_reports: "random" makes the events of a stay a Poisson process of the same rate.
-        initial_value: A.
-        decay_per_min: B.
+        initial_value: The value A of a fresh event.
+        decay_per_min: The rate B at which an event loses its value.
         encounter_m: A UAV encounters an animal that comes this near.
     """
 

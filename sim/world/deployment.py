@@ -46,7 +46,11 @@ class Deployment:
 class Uniform(Deployment):
     """Nodes at random in a square. The first `anchors` of them know their positions.
 
-    `roles` gives roles to so many nodes, counted from the last; the others are sensors.
+    Args:
+        nodes: The number of nodes.
+        anchors: So many know their positions.
+        side_m: The side of the square field.
+        roles: Gives each role to so many nodes, counted from the last. The others are sensors.
     """
 
     nodes: NodeCount
@@ -76,7 +80,14 @@ class Uniform(Deployment):
 
 @frozen
 class Points(Deployment):
-    """Nodes at given (x, y) or (x, y, z). `anchors` and `roles` name nodes by their number."""
+    """Nodes at given (x, y) or (x, y, z).
+
+    Args:
+        points: Each node's position, in metres.
+        anchors: The numbers of the nodes that know their positions.
+        roles: The roles of some nodes, by number. The others are sensors.
+        bounds: The field's west, south, east and north; by default around the points.
+    """
 
     points: Annotated[
         Sequence[tuple[float, float] | tuple[float, float, float]],

@@ -24,7 +24,13 @@ def _fail(world: World, node: int, at_s: float, restart_after_s: float | None) -
 
 @frozen
 class Kill(Part):
-    """The given nodes die at `at_s`, and may restart later with their memory cleared."""
+    """The given nodes die at `at_s`, and may restart later with their memory cleared.
+
+    Args:
+        nodes: The numbers of the nodes that die.
+        at_s: The time of their death.
+        restart_after_s: They restart after this long, with their memory cleared; by default never.
+    """
 
     nodes: Sequence[Count]
     at_s: NonNegative
@@ -41,7 +47,12 @@ class Kill(Part):
 class RandomFailures(Part):
     """A share of the nodes die: all at `at_s`, or each at a random time up to `until_s`.
 
-    `roles` limits the victims, and the share, to the nodes of those roles.
+    Args:
+        share: The share of the nodes that die.
+        at_s: The time of the deaths, or of the earliest.
+        until_s: Spreads the deaths evenly up to this time.
+        restart_after_s: They restart after this long, with their memory cleared; by default never.
+        roles: Limits the victims, and the share, to the nodes of these roles.
     """
 
     share: Share
@@ -69,7 +80,13 @@ class RandomFailures(Part):
 
 @frozen
 class KillHead(Part):
-    """The head of `cell`, or else a random head, dies at `at_s`. With no head, nobody does."""
+    """The head of `cell`, or else a random head, dies at `at_s`. With no head, nobody does.
+
+    Args:
+        at_s: The time of the head's death.
+        cell: The cell whose head dies; by default any.
+        restart_after_s: It restarts after this long; by default never.
+    """
 
     at_s: NonNegative
     cell: Count | None = None
@@ -101,7 +118,16 @@ class KillHead(Part):
 
 @frozen
 class Jam(Part):
-    """Steady interference of `power_dbm` at the nodes that are inside a circle at `from_s`."""
+    """Steady interference of `power_dbm` at the nodes that are inside a circle at `from_s`.
+
+    Args:
+        x: The circle's middle, in metres to the east.
+        y: The circle's middle, in metres to the north.
+        radius_m: The circle's radius.
+        from_s: The start of the interference.
+        until_s: The end of the interference; by default the run's.
+        power_dbm: Its power at each of those nodes.
+    """
 
     x: float
     y: float

@@ -27,15 +27,15 @@ class Rotor:
     Wind, climbing, acceleration and the payload's electronics are left out.
 
     Args:
-        weight_n: W.
-        radius_m: R.
-        spin_rad_s: Ω.
-        induced_m_s: v₀, the mean induced velocity in hover.
-        fuselage_drag: d₀.
-        solidity: s.
-        air_kg_m3: ρ.
-        profile_drag: δ.
-        induced_correction: k.
+        weight_n: The craft's weight, W.
+        radius_m: The rotor's radius, R.
+        spin_rad_s: The blades' angular speed, Ω.
+        induced_m_s: The mean induced velocity in hover, v₀.
+        fuselage_drag: The fuselage's drag ratio, d₀.
+        solidity: The share of the rotor's disc that blades cover, s.
+        air_kg_m3: The air's density, ρ.
+        profile_drag: The blades' profile drag coefficient, δ.
+        induced_correction: The correction to the induced power, k.
     """
 
     weight_n: Positive = 20
@@ -68,8 +68,11 @@ class Uav(Part):
     Args:
         stack: Its protocols, a `Pilot` among them.
         home: Where it starts, and recharges.
+        speed_m_s: Its speed over the ground.
+        altitude_m: Its height above the ground.
         battery_j: The energy for flying, or None for no limit. An empty battery ends the UAV.
         recharge_s: The time on the ground for a full battery.
+        rotor: The model of its power in flight.
     """
 
     stack: Sequence[Protocol]
@@ -93,7 +96,12 @@ class Uav(Part):
 
 @frozen
 class Base(Part):
-    """A radio on the ground at the UAVs' home."""
+    """A radio on the ground at the UAVs' home.
+
+    Args:
+        stack: The protocols that it runs.
+        home: Where it stands, in metres.
+    """
 
     stack: Sequence[Protocol]
     home: Point

@@ -20,11 +20,13 @@ class Herd(Animals):
     Animals choose on their own, and know neither day nor night. None leaves the field.
 
     Args:
+        animals: The number of animals.
         group: So many animals share a home range and its places.
         places: Favourite places in a home range.
         home_range_m: The side of the square in which they lie.
         scatter_m: σ of a resting spot about its place.
         rest_s: The mean of a rest, which is exponential.
+        speed_m_s: The speed of an animal that walks.
         seed: Gives the same paths whatever the run's seed.
     """
 

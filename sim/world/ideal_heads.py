@@ -25,6 +25,10 @@ class IdealHeads(Part):
     """Node n is the head of cell n, and has a report of each of its events at once.
 
     A UAV within `contact_m` of it over the ground takes its whole buffer in no time.
+
+    Args:
+        grid: The cells, one for each head.
+        contact_m: How near a UAV must come, measured over the ground.
     """
 
     grid: Grid

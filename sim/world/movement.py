@@ -29,6 +29,8 @@ class RandomWaypoint(Part):
 
     Args:
         share: The share of the other nodes that move.
+        speed_m_s: The speed of a node that walks.
+        pause_s: The rest at each waypoint.
         roles: Only nodes of these roles move; by default any.
     """
 

@@ -20,6 +20,13 @@ class Plant(Deployment):
     """Nodes at random or on a grid, in a factory's roles.
 
     The anchors are the gateway and then routers at random, since those do not move.
+
+    Args:
+        nodes: The number of nodes.
+        anchors: So many know their positions.
+        side_m: The side of the square field.
+        layout: Nodes at random, or on a grid.
+        router_share: The share of the nodes that forward for others.
     """
 
     nodes: NodeCount

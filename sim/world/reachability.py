@@ -18,6 +18,11 @@ class Reachability(Part):
 
     A link counts if half of its lone frames decode in both directions, where the nodes are at
     that time. The finding is `run.world["reachability"]`.
+
+    Args:
+        at_s: The time of the finding.
+        sink_roles: The roles that count as sinks.
+        leaf_roles: The roles that forward for nobody.
     """
 
     at_s: NonNegative

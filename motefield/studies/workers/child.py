@@ -13,7 +13,7 @@ from typing import Any
 
 from motefield.building.engine import engine_hash
 from motefield.building.errors import described
-from motefield.building.experiment import Experiment
+from motefield.building.experiment import Experiment, build
 from motefield.building.scripts import bundled, file_hash, relocated
 from motefield.running import run
 from motefield.studies.statistics.samples import Sample
@@ -91,7 +91,7 @@ class _Runner(logging.Handler):
         if isinstance(scenario, Experiment):
             built = scenario.build(scenario.values(values))
         else:
-            built = scenario(**values)
+            built = build(scenario, values)
         before_s = self._compiler.cpu_s
         finished = run(built, seed=seed, out=self._scratch / "run", figure=False)
         return Sample.of(finished, self._compiler.cpu_s - before_s).to_bytes()

@@ -37,7 +37,11 @@ class Tour(Planner):
 
 @settings
 class _Stepping(Planner):
-    """Steps to the best of the 8 cells around it or, with the chance `epsilon`, to any of them."""
+    """Steps to the best of the 8 cells around it or, with the chance `epsilon`, to any of them.
+
+    Args:
+        epsilon: The chance of a step at random.
+    """
 
     epsilon: Share = 0.2
 
@@ -77,7 +81,7 @@ class QLearning(_Stepping):
     """States are cells, and actions the 8 steps and a stay: Q(s, a) ← R + γ max Q(s′, ·).
 
     Args:
-        discount: γ.
+        discount: The weight γ of future rewards.
         reward: R for each sighting that the cell has given since the last visit.
         penalty: −R if there was none.
         stay_s: The length of a stay.

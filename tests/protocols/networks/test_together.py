@@ -147,3 +147,15 @@ def test_packets_go_down_to_a_node_from_the_sink_and_from_any_other(run, mac, cl
     sent = done.events("generated").select("packet", node=pl.col("peer"))
     assert len(sent) == 58
     assert set(sent.rows()) == set(done.events("delivered")["packet", "node"].rows())
+
+
+def test_a_clustering_of_ones_own_needs_only_lead(run):
+    class EveryFifth(mf.Clustering):
+        def run(self):
+            if self.node.id % 5 == 0:
+                self.lead()
+
+    finished = run("collection", clustering=EveryFifth, nodes=30, side_m=90, duration_s=300)
+    assert set(finished.nodes["head"].drop_nulls()) == set(range(0, 30, 5))
+    assert finished.summary["reached_head_share"] > 0.97
+    assert finished.summary["delivery_ratio"] > 0.97

@@ -62,6 +62,10 @@ def conditions():
         "shape=c nodes=233 anchors=23 localizer=dv-hop-pso",
         "blocked_share=0.2",
         "gain_db=2",
+        "localizer.path_loss.rssi_at_1m_dbm=-45.7",  # 3 dB too high
+        "localizer.path_loss.rssi_at_1m_dbm=-51.7",
+        "localizer.path_loss.exponent=2.7",
+        "localizer.path_loss.exponent=3.3",
     ]
     names = ["Mean error, m", "RMS, m", "Bound, m", "RMS / bound", "Localized", "Coverage"]
     rows = (

@@ -1,6 +1,6 @@
 """Delivery, repair and lifetime, over seeds 1 to 10.
 
-Name some of routers, repair, testbed and lifetime to run only those. `testbed` reads
+Name some of routers, repair, drift, testbed and lifetime to run only those. `testbed` reads
 the measurements under MOTEFIELD_DATA.
 """
 
@@ -14,6 +14,8 @@ import motefield as mf
 from benchmarks.timing import scratch_run, table
 
 SEEDS = range(1, 11)
+SLEEPERS = {"mac": "lpl", "rate_hz": 1 / 600, "duration_s": 6 * 3600}
+GREEDY = {"router.recover": False}
 
 
 def summaries(scenario, **parameters):
@@ -38,16 +40,12 @@ def routers():
         *("Router", "Lost", "Lost with `tries=1 warmup_s=60`", "Hops"),
         *("Transmissions a packet", "Control kB"),
     )
-    for name in [*mf.ROUTERS, "geographic, recovering"]:
-        usual, bare = (
-            summaries(
-                "factory",
-                router=name if name in mf.ROUTERS else mf.Geographic(recover=True, tries=tries),
-                tries=tries,
-                warmup_s=warmup_s,
-            )
-            for tries, warmup_s in ((8, 0), (1, 60))
-        )
+    cases = {name: {"router": name} for name in mf.ROUTERS}
+    cases["geographic, `router.recover=false`"] = greedy = cases["geographic"] | GREEDY
+    cases["the same with `localizer=cooperative`"] = greedy | {"localizer": "cooperative"}
+    for name, case in cases.items():
+        usual = summaries("factory", **case)
+        bare = summaries("factory", **case, tries=1, warmup_s=60)
         row(
             *(name, lost(usual), lost(bare), f"{mean(usual, 'hops_mean'):.2f}"),
             f"{mean(usual, 'transmissions_per_delivered'):.2f}",
@@ -58,7 +56,7 @@ def routers():
 def repair():
     row = table(
         *("`fail_share`", "Delivered, first 60 s", "Delivered, later", "Longest delay"),
-        "Second visits",
+        *("Second visits", "`data_yield`"),
     )
     for share in 0.1, 0.5:
         runs, revisits = [], 0
@@ -73,6 +71,19 @@ def repair():
             *(f"{least(runs, f'delivery_{when}_repair'):.2%}" for when in ("in", "after")),
             f"{max(run['repair_delay_s'] for run in runs):.1f} s",
             revisits,
+            f"{least(runs, 'data_yield'):.2%}",
+        )
+
+
+def drift():
+    row = table("`clock_drift_ppm`", "Lost", "Worst seed's delivery", "Duty cycle")
+    for ppm in 0, 40, 400:
+        runs = summaries("collection", **SLEEPERS, clock_drift_ppm=ppm)
+        row(
+            ppm,
+            lost(runs),
+            f"{least(runs, 'delivery_ratio'):.2%}",
+            f"{mean(runs, 'duty_cycle'):.3%}",
         )
 
 
@@ -93,7 +104,8 @@ def testbed():
 def lifetime():
     row = table(
         *("MAC", "Clustering", "First death", "Earliest", "Half dead"),
-        *("Delivered until the first, worst seed", "Idle energy"),
+        *("Delivered until the first, worst seed", "`delivery_ratio`", "`data_yield`"),
+        "Idle energy",
     )
     for mac, clustering in ("csma", "grid"), ("lpl", "grid"), ("lpl", "leach"):
         runs = summaries("lifetime", mac=mac, clustering=clustering)
@@ -105,6 +117,7 @@ def lifetime():
         row(
             *(mac, clustering, *(f"{time_s / 3600:.2f} h" for time_s in times_s)),
             f"{least(runs, 'delivery_until_first_death'):.2%}",
+            *(f"{mean(runs, key):.2%}" for key in ("delivery_ratio", "data_yield")),
             f"{mean(runs, 'energy_idle_j') / mean(runs, 'energy_j'):.0%}",
         )
     month, cpu_s = scratch_run("lifetime", nodes=300, side_m=300, period_s=None, battery_j=None)
@@ -115,6 +128,6 @@ def lifetime():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (routers, repair, testbed, lifetime)}
+    parts = {part.__name__: part for part in (routers, repair, drift, testbed, lifetime)}
     for name in sys.argv[1:] or parts:
         parts[name]()

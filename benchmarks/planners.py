@@ -1,7 +1,7 @@
 """Planners on seeds and windows that no constant was tuned on.
 
-Name the tables to make: patrol, teams, speed or wildlife; by default all. Real tracks are read
-from tracks/ in the folder that MOTEFIELD_DATA names, and are left out without it.
+Name the tables to make: patrol, teams, speed, wildlife or sightings; by default all. Real tracks
+are read from tracks/ in the folder that MOTEFIELD_DATA names, and are left out without it.
 """
 
 import logging
@@ -62,7 +62,7 @@ def patrol():
             ]
             shares[label] = [*own, statistics.fmean(own)]
             row(label, *(f"{share:.3f}" for share in shares[label]))
-        for rival in "`q-learning`", "`clairvoyant`":
+        for rival in "`q-learning`", "`greedy`", "`clairvoyant`":
             pairs = zip(shares["`predictive`"], shares[rival], strict=True)
             row(f"`predictive` ÷ {rival}", *(f"**{ours / theirs:.2f}**" for ours, theirs in pairs))
 
@@ -99,18 +99,16 @@ def wildlife():
         "voi_share": ".3f",
         "collected_share": ".3f",
         "sighting_error_mean_m": ".0f",
-        "localized_share": ".3f",
+        "reached_head_share": ".3f",
         "delivery_ratio": ".3f",
+        "data_yield": ".3f",
         "frames_sent": ",.0f",
     }
-    row = table("Planner", "Localizer", *(f"`{key}`" for key in keys))
-    for planner, localizer in (
-        ("q-learning", "cooperative"),
-        ("predictive", "cooperative"),
-        ("predictive", "gwo"),
-    ):
-        values = means("wildlife", species()["herd"], keys, planner=planner, localizer=localizer)
-        row(f"`{planner}`", f"`{localizer}`", *map(format, values, keys.values()))
+    row = table("Settings", *(f"`{key}`" for key in keys))
+    for case in "", "planner=q-learning", "localizer=gwo", "mac=lpl", "clustering=leach":
+        settings = dict([case.split("=")] if case else [])
+        values = means("wildlife", species()["herd"], keys, **settings)
+        row(f"`{case}`" if case else "none", *map(format, values, keys.values()))
 
 
 def sightings():

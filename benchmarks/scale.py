@@ -5,7 +5,7 @@ import math
 import tempfile
 from pathlib import Path
 
-from benchmarks.timing import measure, table
+from benchmarks.timing import measure, scratch_run, table
 
 
 def command_run(scenario, **parameters):
@@ -25,6 +25,23 @@ def field_sizes():
         cost, cpu_s, frames = command_run("broadcast", nodes=nodes, duration_s=duration_s)
         frame_us = 1e6 * cpu_s["simulation"] / frames
         row(f"{nodes:,}", f"{cpu_s['setup']:.1f}", f"{frame_us:.1f}", f"{cost.peak_mb:.0f}")
+
+
+def stacks():
+    row = table("Scenario", "Frames", "A frame (µs)", "Times `broadcast`'s")
+    bare_us = None
+    for scenario in "broadcast", "star", "collection", "factory", "lifetime", "wildlife":
+        settings = {"duration_s": 100} if scenario == "broadcast" else {}
+        scratch_run(scenario, duration_s=10)  # loads the kernels
+        summary, cpu_s = scratch_run(scenario, **settings)
+        frame_us = 1e6 * cpu_s["simulation"] / summary["frames_sent"]
+        bare_us = bare_us or frame_us
+        row(
+            f"`{scenario}`",
+            f"{summary['frames_sent']:,}",
+            f"{frame_us:.0f}",
+            f"{frame_us / bare_us:.1f}",
+        )
 
 
 def ten_times():

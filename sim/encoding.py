@@ -55,7 +55,7 @@ def codec_of(declared: Any) -> Codec:
     if origin in (typing.Union, types.UnionType) and parts[1:] == (type(None),):
         return _optional(codec_of(parts[0]))
     if origin is tuple and parts and parts[-1] is not ...:
-        return _record([*map(codec_of, parts)], tuple, tuple)
+        return _record([*map(codec_of, parts)], tuple)
     if origin in (tuple, list, Sequence) and parts:
         return _sequence(codec_of(parts[0]))
     if origin in (dict, Mapping) and parts:
@@ -78,22 +78,9 @@ def fields_codec(cls: Any) -> Codec:
     """That of a dataclass or a named tuple."""
     hints = typing.get_type_hints(cls, include_extras=True)
     if hasattr(cls, "_fields"):
-        return _record([codec_of(hints.get(name)) for name in cls._fields], tuple, cls._make)
+        return _record([codec_of(hints.get(name)) for name in cls._fields], cls)
     names = [field.name for field in dataclasses.fields(cls)]
-
-    def make(values: Sequence[object]) -> object:
-        made = object.__new__(cls)
-        for name, value in zip(names, values, strict=True):
-            object.__setattr__(made, name, value)
-        return made
-
-    def read(value: object) -> list[object]:
-        return [getattr(value, name) for name in names]
-
-    codec = _record([codec_of(hints[name]) for name in names], read, make)
-    if cls.__dataclass_params__.frozen:
-        return codec
-    return codec._replace(encode=lambda value: make(read((codec.encode or _same)(value))))
+    return _record([codec_of(hints[name]) for name in names], cls, names)
 
 
 def _same(value: Any) -> Any:
@@ -103,20 +90,16 @@ def _same(value: Any) -> Any:
 def _number(form: Integer | Fixed | Floating | Rows) -> Codec:
     if isinstance(form, Rows):
         return _rows(form)
-    step, digits, low, high = form.grain
+    _, _, low, high = form.grain
 
     def whole(value: int) -> int:
         if not low <= operator.index(value) <= high:
             raise ValueError(f"{value} does not fit a field that holds {low} to {high}")
         return value
 
-    def real(value: float) -> float:
-        arrives = rounded(value, step, digits, low, high)
-        return value if arrives == value else arrives
-
     if isinstance(form, Integer):
         return Codec(form.bits, None if form.wraps else whole)
-    return Codec(form.bits, real)
+    return Codec(form.bits, functools.partial(rounded, *form.grain))
 
 
 def _rows(form: Rows) -> Codec:
@@ -125,7 +108,7 @@ def _rows(form: Rows) -> Codec:
 
     def encode(rows: Any) -> Any:
         arrives = rounded_rows(np.asarray(rows, float).reshape(-1, len(grains)), grains)
-        arrives.flags.writeable = False
+        arrives.setflags(write=False)
         return arrives
 
     return Codec(lambda rows: LENGTH_BITS + row_bits * len(rows), encode)
@@ -140,28 +123,39 @@ def _optional(inner: Codec) -> Codec:
     )
 
 
-def _record(codecs: list[Codec], read: Callable[[Any], Any], make: Callable[[Any], Any]) -> Codec:
-    fixed_bits = sum(codec.bits for codec in codecs if isinstance(codec.bits, int))
-    varying = [(at, codec.bits) for at, codec in enumerate(codecs) if callable(codec.bits)]
-    encoders = [(at, codec.encode) for at, codec in enumerate(codecs) if codec.encode]
+def _record(codecs: list[Codec], cls: Any, names: Sequence[str] | None = None) -> Codec:
+    """That of a tuple, or of a dataclass with these fields.
 
-    def bits(record: Any) -> int:
-        values, total = read(record), fixed_bits
-        for at, bits_of in varying:
-            total += bits_of(values[at])
-        return total
-
-    def encode(record: Any) -> Any:
-        values = [*read(record)]
-        changed = type(record) in (list, np.ndarray)
-        if len(values) != len(codecs):
-            raise ValueError(f"{record} should have {len(codecs)} items")
-        for at, encoder in encoders:
-            if (arrives := encoder(values[at])) is not values[at]:
-                values[at], changed = arrives, True
-        return make(values) if changed else record
-
-    return Codec(bits if varying else fixed_bits, encode)
+    Its functions are written out field by field, as a dataclass's are, because they run for every
+    frame, and loops over the fields would cost three times as much.
+    """
+    reads = [f"record.{name}" for name in names] if names else []
+    reads = reads or [f"record[{at}]" for at in range(len(codecs))]
+    scope: dict[str, Any] = {"cls": cls, "put": object.__setattr__}
+    fixed_bits, sizes, steps, unchanged, values = 0, [], [], [], [*reads]
+    for at, (read, codec) in enumerate(zip(reads, codecs, strict=True)):
+        scope[f"bits{at}"], scope[f"encode{at}"] = codec
+        if isinstance(codec.bits, int):
+            fixed_bits += codec.bits
+        else:
+            sizes.append(f"bits{at}({read})")
+        if codec.encode:
+            values[at] = f"value{at}"
+            steps.append(f"value{at} = encode{at}({read})")
+            unchanged.append(f"value{at} is {read}")
+    if names is None:
+        wrong = f"raise ValueError(f'{{record}} should have {len(codecs)} items')"
+        steps.insert(0, f"if len(record) != {len(codecs)}: {wrong}")
+        unchanged.append("type(record) is cls")
+        making = [f"made = tuple.__new__(cls, [{', '.join(values)}])"]
+    else:
+        unchanged.append(str(cls.__dataclass_params__.frozen))
+        making = ["made = object.__new__(cls)"]
+        making += [f"put(made, {n!r}, {v})" for n, v in zip(names, values, strict=True)]
+    body = [*steps, f"if {' and '.join(unchanged)}: return record", *making, "return made"]
+    exec("\n    ".join(["def encode(record):", *body]), scope)
+    exec(f"def bits(record): return {' + '.join([str(fixed_bits), *sizes])}", scope)
+    return Codec(scope["bits"] if sizes else fixed_bits, scope["encode"])
 
 
 def _sequence(item: Codec) -> Codec:
@@ -181,19 +175,22 @@ def _sequence(item: Codec) -> Codec:
 
 
 def _mapping(key: Codec, value: Codec) -> Codec:
-    encode_key, encode_value = key.encode or _same, value.encode or _same
+    encode_key, encode_value = key.encode, value.encode or _same
+    is_fixed = isinstance(key.bits, int) and isinstance(value.bits, int)
+    pair_bits = key.bits_of(None) + value.bits_of(None) if is_fixed else None
 
     def bits(items: Mapping[object, object]) -> int:
         if type(items) is FrozenMap:
             return items.bits
-        if isinstance(key.bits, int) and isinstance(value.bits, int):
-            return LENGTH_BITS + (key.bits + value.bits) * len(items)
+        if pair_bits:
+            return LENGTH_BITS + pair_bits * len(items)
         return LENGTH_BITS + sum(map(key.bits_of, items)) + sum(map(value.bits_of, items.values()))
 
     def encode(items: Mapping[object, object]) -> Mapping[object, object]:
         if type(items) is FrozenMap:
             return items
-        arrives = FrozenMap({encode_key(k): encode_value(v) for k, v in items.items()})
+        keys = map(encode_key, items) if encode_key else items
+        arrives = FrozenMap(zip(keys, map(encode_value, items.values())))  # noqa: B905
         arrives.bits = bits(items)
         return arrives
 

@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import enum
+import functools
 import numbers
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -44,7 +45,8 @@ class _DeclaredSize:
 
     def __get__(self, message: Any, cls: Any) -> int:
         if message is not None:
-            return (TYPE_BITS + _codec(cls).bits_of(message) + 7) // 8
+            bits = _codec(cls).bits
+            return (TYPE_BITS + (bits if isinstance(bits, int) else bits(message)) + 7) // 8
         # A dataclass that is being made asks whether its field `size_bytes` has a default.
         if "__dataclass_fields__" in vars(cls) and "size_bytes" not in cls.__annotations__:
             bits = _codec(cls).bits
@@ -102,13 +104,12 @@ def _sealer(cls: type) -> Callable[[Any], Any]:
     if not issubclass(cls, Message):
         raise TypeError(f"A node sends subclasses of Message, not {cls.__name__}")
     below = cls.__mro__[: cls.__mro__.index(Message)]
-    if any("size_bytes" in {*vars(own), *own.__annotations__} for own in below):
-        _sealers[cls] = _seal_stated
-    else:
-        _sealers[cls] = _seal_declared(cls)
+    is_stated = any("size_bytes" in {*vars(own), *own.__annotations__} for own in below)
+    _sealers[cls] = _stated_sealer(cls) if is_stated else _declared_sealer(cls)
     return _sealers[cls]
 
 
+@functools.cache
 def _codec(cls: Any) -> Codec:
     try:
         return fields_codec(cls)
@@ -119,18 +120,31 @@ def _codec(cls: Any) -> Codec:
         ) from None
 
 
-def _seal_declared(cls: Any) -> Callable[[Any], Any]:
-    if dataclasses.is_dataclass(cls) and not cls.__dataclass_params__.frozen:  # type: ignore[union-attr]
-        MUTABLE_TYPES.add(cls)  # type: ignore[arg-type]
+def _declared_sealer(cls: Any) -> Callable[[Any], Any]:
     encode = _codec(cls).encode
     assert encode is not None
+    if not _is_frozen(cls):
+        MUTABLE_TYPES.add(cls)
     return encode
 
 
-def _seal_stated(message: Message) -> Message:
-    parts = _parts(message)
-    if _ATOMS.issuperset(map(type, parts)) and _is_frozen(message):
+def _stated_sealer(cls: Any) -> Callable[[Any], Any]:
+    if not _is_frozen(cls):
+        return _checked_copy
+    names = [field.name for field in dataclasses.fields(cls)]
+
+    def seal(message: Message) -> Message:
+        for name in names:
+            part = getattr(message, name, None)
+            if type(part.content if type(part) is Packet else part) not in _ATOMS:
+                return _checked_copy(message)
         return message
+
+    return seal
+
+
+def _checked_copy(message: Message) -> Message:
+    parts = _parts(message)
     room = max(8 * message.size_bytes, FREE_ITEMS)
     for count, _ in enumerate(_everything_in(message)):
         if count > room + len(parts):
@@ -176,7 +190,8 @@ def _is_immutable(value: object) -> bool:
 
 
 def _own_packet(packet: Packet) -> Packet:
-    return packet if _is_immutable(packet.content) else copy.deepcopy(packet)
+    content = packet.content
+    return packet if content is None or _is_immutable(content) else copy.deepcopy(packet)
 
 
 OPAQUE[Packet] = Codec(lambda packet: 8 * packet.size_bytes, _own_packet)

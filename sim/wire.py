@@ -13,13 +13,16 @@ from sim.kernels import kernel
 Grain = tuple[float, float, float, float]
 
 
-def rounded(value: float, step: float, digits: float, low: float, high: float) -> float:
+def rounded(step: float, digits: float, low: float, high: float, value: float) -> float:
     """To a multiple of `step`, or else to so many binary digits. Beyond the limits it saturates."""
-    value = min(max(value, low), high)
+    if not low <= value <= high:
+        value = min(max(value, low), high)
     if step:
-        return math.floor(value / step + 0.5) / (1 / step)
-    mantissa, exponent = math.frexp(value)
-    return math.ldexp(math.floor(mantissa * 2.0**digits + 0.5), exponent - int(digits))
+        near = math.floor(value / step + 0.5) / (1 / step)
+    else:
+        mantissa, exponent = math.frexp(value)
+        near = math.ldexp(math.floor(mantissa * 2.0**digits + 0.5), exponent - int(digits))
+    return value if near == value else near  # the same object spares its message a copy
 
 
 _rounded = kernel(_nrt=False, forceinline=True)(rounded)
@@ -31,7 +34,7 @@ def rounded_rows(rows: NDArray[np.float64], grains: NDArray[np.float64]) -> NDAr
     for column in range(rows.shape[1]):
         step, digits, low, high = grains[column]
         for row in range(len(rows)):
-            result[row, column] = _rounded(rows[row, column], step, digits, low, high)
+            result[row, column] = _rounded(step, digits, low, high, rows[row, column])
     return result
 
 

@@ -1,6 +1,5 @@
 """Beacons, and the table of neighbours that they fill."""
 
-import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -32,7 +31,8 @@ class Beacon(Message):
     requests: tuple[Message, ...]
 
 
-LINK_BYTES = Beacon(0, {0: 0}, {}, ()).size_bytes - Beacon(0, {}, {}, ()).size_bytes
+BARE = Beacon(0, {}, {}, ())
+LINK_BYTES = Beacon(0, {0: 0}, {}, ()).size_bytes - BARE.size_bytes
 
 
 @settings
@@ -69,6 +69,7 @@ class Beacons(Protocol):
         self._edge_dbm = node.radio.edge_dbm
         self._number = self._extras = 0
         self._notes: Notes = {}
+        self._bare = BARE
         self._untold: dict[int, float] = {}
         self._requests: dict[type[Message], tuple[Message, int]] = {}  # and the beacons left
         self._listeners: list[Callable[[Neighbour], None]] = []
@@ -127,14 +128,16 @@ class Beacons(Protocol):
 
     def _send(self, requests: tuple[Message, ...]) -> None:
         self._number += 1
-        beacon = sealed(Beacon(self._number, {}, self._notes, requests))
-        self._notes = beacon.notes  # so that receivers see at a glance whether they are new
+        if self._notes is not self._bare.notes:
+            self._bare = sealed(Beacon(0, {}, self._notes, ()))
+            self._notes = self._bare.notes  # so that receivers see at a glance whether they are new
+            self._room_bytes = self.node.max_payload_bytes - self._bare.size_bytes
+        links = self._bare.links
         if self._untold:
-            room = max(self.node.max_payload_bytes - beacon.size_bytes, 0) // LINK_BYTES
-            told = list(itertools.islice(self._untold, min(room, LINKS_PER_BEACON)))
-            links = {node: self._untold.pop(node) for node in told}
-            beacon = Beacon(self._number, links, self._notes, requests)
-        self.node.send(beacon)
+            room = self._room_bytes - sum([request.size_bytes for request in requests])
+            count = min(max(room, 0) // LINK_BYTES, LINKS_PER_BEACON)
+            links = {node: self._untold.pop(node) for node in [*self._untold][:count]}
+        self.node.send(Beacon(self._number, links, self._notes, requests))
 
     def _hear(self, beacon: Beacon, sender: int, rssi_dbm: int) -> None:
         """Most of a long run's receptions end here, so a routine beacon is only counted."""

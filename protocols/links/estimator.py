@@ -62,19 +62,20 @@ class Neighbour:
         sent = number - self._number
         if sent < self._batch or not self._number:  # it has restarted, or is new
             sent, self._frames, self._acks = self._batch, 0.0, 0.0
-        kept = min(1.0, WINDOW_BEACONS / (self._expected + sent))
+        # No min() or round() here or in `update_etx`: they would take half of the time.
+        expected = self._expected + sent
+        kept = WINDOW_BEACONS / expected if expected > WINDOW_BEACONS else 1.0
         self._number = number
-        self._expected = kept * self._expected + sent
-        self._heard = kept * self._heard + self._batch
-        self._reviews = min(self._reviews + 1, RSSI_SAMPLES)
+        self._expected = expected = kept * self._expected + sent
+        self._heard = heard = kept * self._heard + self._batch
+        self._reviews += self._reviews < RSSI_SAMPLES
         self.rssi_dbm += (rssi_dbm - self.rssi_dbm) / self._reviews
         prior = 0.5 + 0.5 * math.tanh((self.rssi_dbm - edge_dbm - 3) / 4)
         # The first beacon is no evidence: without it there would be no neighbour.
-        self.inbound = (self._heard - 1 + PRIOR_BEACONS * prior) / (
-            self._expected - 1 + PRIOR_BEACONS
-        )
+        self.inbound = (heard - 1 + PRIOR_BEACONS * prior) / (expected - 1 + PRIOR_BEACONS)
         self.misses = 0
-        self._batch = self.until_review = min(round(self._heard), WINDOW_BEACONS)
+        self.until_review = int(heard + 0.5) if heard < WINDOW_BEACONS else WINDOW_BEACONS
+        self._batch = self.until_review
 
     def count_frames(self, attempts: int, *, acknowledged: bool, now_us: int) -> None:
         kept = 0.9 * self._remembered(now_us)
@@ -93,12 +94,12 @@ class Neighbour:
         outbound = UNCONFIRMED * self.inbound if self.outbound is None else self.outbound
         success = self.inbound * outbound
         if self._frames:
-            kept = self._remembered(now_us)
+            kept = self._remembered(now_us) if now_us > self._acked_us else 1.0
             success = (kept * self._acks + PRIOR_FRAMES * success) / (
                 kept * self._frames + PRIOR_FRAMES
             )
         usable = success * WORST_ETX > 1 and self.misses < MISSES_TO_LOSE
-        etx = round(1 / success, 1) if usable else math.inf
+        etx = int(10 / success + 0.5) / 10 if usable else math.inf
         if 0.85 * self.etx <= etx <= 1.18 * self.etx:
             return False
         self.etx = etx

@@ -88,6 +88,8 @@ class Cooperative(HopLocalizer):
         most_rounds: The most estimates that it announces.
     """
 
+    __slots__ = ("_inbox", "_lag_m", "_memory", "_model", "_room", "_senders", "_table")  # as Lpl's
+
     annealing_rounds: PositiveCount = 10
     least_rounds: PositiveCount = 15
     most_rounds: PositiveCount = 40
@@ -141,15 +143,15 @@ class Cooperative(HopLocalizer):
         return news or flooding or self._owed > 0
 
     def _hear(self, position: Position, sender: int, rssi_dbm: float) -> None:
-        rows = position.neighbours
-        self._senders += sender, *position.estimate, position.number, rssi_dbm, len(rows)
+        rows, (x, y, sigma_m) = position.neighbours, position.estimate
+        self._senders += sender, x, y, sigma_m, position.number, rssi_dbm, len(rows)
         self._inbox.append(rows)
         if not self.awake:
             self.wake()
 
     def _read_inbox(self) -> None:
         if self._inbox:
-            senders = np.array(self._senders, float).reshape(len(self._inbox), -1)
+            senders = np.fromiter(self._senders, float).reshape(len(self._inbox), -1)
             rows = np.concatenate(self._inbox)
             self._table = absorb(self._table, self.node.id, senders, rows, *self._memory)
             self._inbox.clear()

@@ -38,11 +38,12 @@ def absorb(
             merged[count, AGE] += 1
             count += 1
     for beacon in range(len(senders)):
-        sender = senders[beacon]
-        for row in range(-1, int(sender[NEIGHBOURS])):
-            direct = row < 0
-            news = sender if direct else rows[first + row]
-            node, number = news[ID], news[NUMBER]
+        neighbours = int(senders[beacon, NEIGHBOURS])
+        for row in range(first - 1, first + neighbours):
+            # No views of rows here: counting their references would take most of the time.
+            direct = row < first
+            node = senders[beacon, ID] if direct else rows[row, ID]
+            number = senders[beacon, NUMBER] if direct else rows[row, NUMBER]
             if node == own_id:
                 continue
             slot = _slot(slots, merged, node)
@@ -52,16 +53,17 @@ def absorb(
                     merged[count, column] = 0
                 merged[count, ID], merged[count, NUMBER] = node, number - 1 if late else 0
                 count += 1
-            known = merged[slots[slot]]
-            if direct or number > known[NUMBER]:
-                known[SENT] += max(number - known[NUMBER], 1)
-                known[AGE], known[SIGMA], known[NUMBER] = 0, news[SIGMA], number
+            known = slots[slot]
+            if direct or number > merged[known, NUMBER]:
+                merged[known, SENT] += max(number - merged[known, NUMBER], 1)
+                merged[known, AGE], merged[known, NUMBER] = 0, number
+                merged[known, SIGMA] = senders[beacon, SIGMA] if direct else rows[row, SIGMA]
                 for axis in (X, Y):
-                    known[axis] = sender[axis] + (0 if direct else news[axis])
+                    merged[known, axis] = senders[beacon, axis] + (0 if direct else rows[row, axis])
             if direct:
-                known[HEARD] += 1
-                known[RSSI_SUM] += sender[RSSI]
-        first += int(sender[NEIGHBOURS])
+                merged[known, HEARD] += 1
+                merged[known, RSSI_SUM] += senders[beacon, RSSI]
+        first += neighbours
     return merged[:count].copy()
 
 

@@ -82,6 +82,8 @@ class Csma(Mac):
                 ) from None
         self._backoff_us = profile.backoff_symbols * profile.symbol_us
         self._cca_us = profile.cca_symbols * profile.symbol_us
+        spaces = profile.short_space_symbols, profile.long_space_symbols
+        self._spaces_us = [symbols * profile.symbol_us for symbols in spaces]
         self._ack_bytes = profile.ack_bytes + self._ack_extra_bytes()
         self._ack_us = radio.turnaround_us + profile.airtime_us(self._ack_bytes)
         self._queue: deque[tuple[Frame, Done]] = deque()
@@ -159,10 +161,8 @@ class Csma(Mac):
             self._finish(NO_ACK)
 
     def _succeed(self) -> None:
-        profile = self._profile
-        short = self._queue[0][0].size_bytes <= profile.short_frame_bytes
-        symbols = profile.short_space_symbols if short else profile.long_space_symbols
-        self._ready_us = self.node.now_us + symbols * profile.symbol_us
+        is_long = self._queue[0][0].size_bytes > self._profile.short_frame_bytes
+        self._ready_us = self.node.now_us + self._spaces_us[is_long]
         self._finish(None)
 
     def _finish(self, failure: Reason | None) -> None:

@@ -36,6 +36,12 @@ class Lpl(Csma):
             about 2 dB under its sensitivity; a higher threshold shortens the range.
     """
 
+    # Python is slower on objects with 30 attributes or more outside their slots.
+    __slots__ = (
+        *("_awake_peer", "_check_us", "_checks_us", "_contending", "_linger_until_us"),
+        *("_longest_frame_us", "_period_us", "_phase_us", "_tolerance"),
+    )
+
     period_s: Annotated[float, Field(ge=0.005, le=60)] = 0.125
     check_s: Annotated[float, Field(ge=1e-5)] = 0.0005
     wake_dbm: Annotated[float, Field(ge=-200, le=0)] | None = None
@@ -46,7 +52,7 @@ class Lpl(Csma):
             raise InputError("Lpl: check_s must be less than period_s.")
 
     def install(self) -> None:
-        self._period_us = round(self.period_s * 1e6)
+        self._period_us, self._check_us = round(self.period_s * 1e6), round(self.check_s * 1e6)
         super().install()
         self._radio.wake_dbm = self._profile.edge_dbm if self.wake_dbm is None else self.wake_dbm
         self._phase_us = self.random.randrange(self._period_us)
@@ -66,7 +72,7 @@ class Lpl(Csma):
         self._contending = False
         self._rest()
         frame, now_us, period_us = self._queue[0][0], self.node.now_us, self._period_us
-        frame_us = self._profile.airtime_us(frame.size_bytes)
+        frame_us = self._radio.airtimes_us[frame.size_bytes]
         lead_us = self._cca_us + self._radio.turnaround_us
         jitter_us = self.random.getrandbits(self.min_exponent) * self._backoff_us
         earliest_us = max(now_us, self._ready_us) + lead_us
@@ -122,7 +128,7 @@ class Lpl(Csma):
 
     def _rest(self) -> None:
         if not self._contending and self.node.now_us >= self._linger_until_us:
-            self._radio.sample(self._period_us, self._phase_us, round(self.check_s * 1e6))
+            self._radio.sample(self._period_us, self._phase_us, self._check_us)
 
     def _ack_extra_bytes(self) -> int:
         return PHASE_BYTES

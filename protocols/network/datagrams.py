@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
-from protocols.network.table import Destination
+from protocols.network.table import UP, Destination
 from sim.messages import Message, Packet
 from sim.wire import U8, Address, Integer
 
@@ -33,7 +33,9 @@ class Data(Message):
 
     @property
     def to(self) -> Destination:
-        return Destination(self.root, self.address if self.addressed else None, self.rising)
+        return (
+            Destination(self.root, self.address, self.rising) if self.addressed else UP[self.root]
+        )
 
     def carried(self) -> Sequence[Packet]:
         return (self.packet,)

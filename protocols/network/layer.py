@@ -8,7 +8,7 @@ from protocols.links.beacons import Beacons
 from protocols.links.estimator import Neighbour
 from protocols.network.datagrams import HEADER_BYTES, NUMBER_BITS, Control, Data, Datagram
 from protocols.network.queues import ControlQueue, DataQueue, Limits, Queued
-from protocols.network.table import HEAD, MAX_HOPS, SINK, Destination, RoutingTable
+from protocols.network.table import HEAD, MAX_HOPS, SINK, UP, Destination, RoutingTable
 from sim.frames import Outcome
 from sim.messages import Message, Packet, sealed
 from sim.node import Node, Timer
@@ -38,7 +38,8 @@ class NetworkLayer:
         self._limits = limits
         self._deliver = deliver
         self._beacons = node.need(Beacons)
-        self._data: dict[Destination, DataQueue] = {}
+        self._queues: dict[Destination, DataQueue] = {}
+        self._data: dict[Destination, DataQueue] = {}  # those in use, in the order of their turns
         self._control = ControlQueue(node, table)
         self._handlers: dict[type[Message], Callable[[Any, int], None]] = {}
         self._sending: DataQueue | ControlQueue | None = None
@@ -83,6 +84,8 @@ class NetworkLayer:
             return
         if self._control.datagrams and not self._gathering and self._serve(self._control):
             return
+        if not self._data:
+            return
         for to, queue in [*self._data.items()]:
             queue.expire()
             served = not self._held and self._serve(queue)
@@ -107,6 +110,8 @@ class NetworkLayer:
     def _sent(self, outcome: Outcome) -> None:
         assert self._sending is not None
         self._sending.sent(outcome.failure)
+        if isinstance(queue := self._sending, DataQueue) and not queue.packets:
+            del self._data[queue.to]
         if outcome.failure:
             self._node.after(self._beacons.prober.pause_s(), self._resume)
         else:
@@ -126,11 +131,12 @@ class NetworkLayer:
     # Data
 
     def _receive_data(self, data: Data, sender: int, rssi_dbm: int) -> None:
-        to, way = data.to, self._table.upward.get(data.root)
-        if to.node is None and (way is None or way.root != data.address):
+        to, tree = data.to, self._table.trees.get(data.root)
+        if to.node is None and (tree is None or tree.root != data.address):
             self._beacons.hurry()  # the sender has missed the news
         # On its first leg a packet names its origin anyway, and must not come back there.
-        origin = (data.origin,) if to.rising and self._is_first_leg(to) else ()
+        is_first_leg = to.node is not None or to == self._table.first_leg
+        origin = (data.origin,) if to.rising and is_first_leg else ()
         trail = data.trail if (sender,) == origin else (*data.trail, sender)
         if (data.origin, data.number, to) in self._seen:
             self._node.record(FILTERED, packet=data.packet.id, peer=sender)
@@ -142,35 +148,36 @@ class NetworkLayer:
         queued = Queued(data.packet, data.origin, data.number, data.hops, trail, origin + trail)
         self._accept(queued, to)
 
-    def _is_first_leg(self, to: Destination) -> bool:
-        return to.node is not None or to.root == self._table.first_leg.root
-
     def _accept(self, queued: Queued, to: Destination) -> None:
-        limits, upward, packets = self._limits, self._table.upward, self._node.packets
-        at_sink = SINK in upward and upward[SINK].is_root
-        if to.node == self._node.id or (to.rising and (at_sink or upward[to.root].is_root)):
+        limits, trees, packets = self._limits, self._table.trees, self._node.packets
+        at_sink = SINK in trees and trees[SINK].is_root
+        if to.node == self._node.id or (to.rising and (at_sink or trees[to.root].is_root)):
             self._remember(queued, to)
             self._arrive(queued, to)
         elif queued.hops >= limits.hop_limit:
             packets.drop(queued.packet, HOP_LIMIT)
-        elif sum([len(queue.packets) for queue in self._data.values()]) >= limits.queue_packets:
+        elif self._data and self._waiting() >= limits.queue_packets:
             packets.drop(queued.packet, QUEUE_FULL)
         else:
             self._remember(queued, to)
             queued.until_us = self._node.now_us + round(limits.patience_s * 1e6)
-            if to not in self._data:
-                self._data[to] = DataQueue(self._node, self._table, limits, to, self._arrive)
-            self._data[to].packets.append(queued)
+            if not (queue := self._queues.get(to)):
+                queue = DataQueue(self._node, self._table, limits, to, self._arrive)
+            self._queues[to] = self._data[to] = queue
+            queue.packets.append(queued)
             if to.rising:
-                upward[to.root].solicit()
+                trees[to.root].solicit()
             self.pump()
+
+    def _waiting(self) -> int:
+        return sum(len(queue.packets) for queue in self._data.values())
 
     def _arrive(self, queued: Queued, to: Destination) -> None:
         """Ends a leg. From a head a packet goes on to a sink, and from a root down to its node."""
         packet, onward = queued.packet, None
         if to.node is None and to.root == HEAD:
             self._node.packets.reach_head(packet)
-            onward = Destination(SINK) if SINK in self._table.upward else None
+            onward = UP[SINK] if SINK in self._table.trees else None
         elif to.node not in (None, self._node.id):
             onward = to._replace(rising=False)
         if onward is None:
@@ -192,14 +199,14 @@ class NetworkLayer:
             origin, to, hops = datagram.origin, datagram.to, datagram.hops
             if to.rising:
                 self._table.downward[to.root, origin] = self._beacons.neighbour(sender)
-            if hops < MAX_HOPS and to.root in self._table.upward:
+            if hops < MAX_HOPS and to.root in self._table.trees:
                 self._route(Datagram(datagram.body, origin, to, hops + 1))
         if self.is_waiting:
             self.pump()
 
     def _route(self, datagram: Datagram) -> None:
         body, origin, to = datagram.body, datagram.origin, datagram.to
-        if to.rising and self._table.upward[to.root].is_root:
+        if to.rising and self._table.trees[to.root].is_root:
             to = Destination(to.root, self.addressee(body) if to.node is None else to.node, False)
         if to.node == self._node.id:
             if handler := self._handlers.get(type(body)):

@@ -64,9 +64,10 @@ class DataQueue:
         self._node = node
         self._table = table
         self._limits = limits
-        self._to = to
-        self._way = table.upward[to.root]
+        self.to = to
+        self._way, self._tree = table.upward[to.root], table.trees[to.root]
         self._arrive = arrive
+        self._room_bytes = node.max_payload_bytes - HEADER_BYTES
 
     def expire(self) -> None:
         while self.packets and self.packets[0].until_us <= self._node.now_us:
@@ -75,9 +76,9 @@ class DataQueue:
     def next_frame(self) -> tuple[Data, Neighbour] | None:
         while self.packets:
             first = self.packets[0]
-            if self._to.rising and self._way.is_root:
-                self._node.after_us(0, partial(self._arrive, self.packets.popleft(), self._to))
-            elif not (hop := next(iter(self._table.next_hops(self._to)), None)):
+            if self.to.rising and self._tree.is_root:
+                self._node.after_us(0, partial(self._arrive, self.packets.popleft(), self.to))
+            elif not (hop := self._table.best_hop(self.to)):
                 break
             elif hop.id in first.visited and not (hop := self._detour(first, hop)):
                 self._drop(DEAD_END)
@@ -95,15 +96,16 @@ class DataQueue:
 
     def _detour(self, queued: Queued, refused: Neighbour) -> Neighbour | None:
         self._way.turned_back(refused)
-        hops = self._table.next_hops(self._to)
+        hops = self._way.next_hops() if self.to.rising else ()
         return next((hop for hop in hops if hop.id not in queued.visited), None)
 
     def _frame(self, queued: Queued) -> Data:
         packet, trail = queued.packet, queued.trail
-        room = (self._node.max_payload_bytes - HEADER_BYTES - packet.size_bytes) // 2
-        trail = trail[max(len(trail) - min(room, TRAIL_NODES), 0) :]
-        root, node, rising = self._to
-        to = root, rising, node is not None, self._way.root if node is None else node
+        room = (self._room_bytes - packet.size_bytes) // 2
+        if len(trail) > room or len(trail) > TRAIL_NODES:
+            trail = trail[len(trail) - min(room, TRAIL_NODES) :]
+        root, node, rising = self.to
+        to = root, rising, node is not None, self._tree.root if node is None else node
         return Data(packet, queued.origin, queued.number, *to, queued.hops + 1, trail)
 
     def _drop(self, reason: Reason) -> None:

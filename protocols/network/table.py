@@ -2,7 +2,7 @@
 
 import math
 import typing
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Annotated, NamedTuple
 
 from protocols.links.estimator import Neighbour
@@ -22,28 +22,34 @@ class Destination(NamedTuple):
     rising: bool = True
 
 
-class Upward(typing.Protocol):
-    """The way to the roots of one kind."""
+UP = Destination(SINK), Destination(HEAD)
 
-    @property
-    def is_root(self) -> bool: ...
 
-    @property
-    def root(self) -> int | None:
-        """The root that this node's way leads to."""
+class Tree(typing.Protocol):
+    """A node's place among the roots of one kind. `root` is the one that its way leads to.
 
-    @property
-    def parent(self) -> Neighbour | None:
-        """The next hop of control messages, which must not depend on the routes they set up."""
+    Control messages go to `parent`, which must not depend on the routes that they set up.
+    """
 
-    def next_hops(self) -> Iterable[Neighbour]:
-        """The neighbours to forward data to, best first."""
+    is_root: bool
+    root: int | None
+    parent: Neighbour | None
 
     def solicit(self) -> None:
         """A packet waits: look for a way, if there is none."""
 
-    def turned_back(self, hop: Neighbour) -> None:
-        """A packet has come through the node that it should go to next: routes disagree."""
+
+class Upward(NamedTuple):
+    """The way to the roots of one kind.
+
+    `best_hop` and `next_hops` give the neighbours to forward data to. `turned_back` is told when
+    a packet has come through the node that it should go to next, so that routes disagree.
+    """
+
+    tree: Tree
+    best_hop: Callable[[], Neighbour | None]
+    next_hops: Callable[[], Iterable[Neighbour]]
+    turned_back: Callable[[Neighbour], None]
 
 
 class RoutingTable:
@@ -55,17 +61,18 @@ class RoutingTable:
 
     def __init__(self, upward: dict[int, Upward]) -> None:
         self.upward = upward
+        self.trees = {root: way.tree for root, way in upward.items()}
         self.downward: dict[tuple[int, int | None], Neighbour] = {}
-        self.first_leg = Destination(next(iter(upward)))
+        self.first_leg = UP[next(iter(upward))]
 
     def to_node(self, node: int) -> Destination:
         return Destination(SINK if SINK in self.upward else HEAD, node)
 
-    def next_hops(self, to: Destination) -> Iterable[Neighbour]:
+    def best_hop(self, to: Destination) -> Neighbour | None:
         if to.rising:
-            return self.upward[to.root].next_hops()
+            return self.upward[to.root].best_hop()
         child = self.downward.get((to.root, to.node))
-        return [child] if child and child.etx < math.inf else []
+        return child if child and child.etx < math.inf else None
 
     def control_hop(self, to: Destination) -> Neighbour | None:
-        return self.upward[to.root].parent if to.rising else self.downward.get((to.root, to.node))
+        return self.trees[to.root].parent if to.rising else self.downward.get((to.root, to.node))

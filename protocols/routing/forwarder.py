@@ -1,6 +1,5 @@
 """The base of the multi-hop routers: they fill a table, and the network layer forwards."""
 
-import itertools
 from collections.abc import Iterable
 from dataclasses import KW_ONLY
 from typing import Annotated, ClassVar
@@ -58,12 +57,15 @@ class Forwarder(Router):
         election = node.find(Election)
         self.gradient = election.gradient if election else self._toward_sinks(first_leg=True)
         self.root_kind = HEAD if election else SINK
-        self.__way = _Way(self)
-        upward: dict[int, Upward] = {self.root_kind: self.__way}
-        outermost = self.gradient
+        self.__route = _Route(self)
+        way = Upward(self.gradient, self.__route.best_hop, self.next_hops, self.turned_back)
+        upward, outermost = {self.root_kind: way}, self.gradient
         if election and self.seeks_sinks:
-            upward[SINK] = outermost = self._toward_sinks(first_leg=False)
-            outermost.on_change(_SinkRoute(self, outermost).follow)
+            outermost = onward = self._toward_sinks(first_leg=False)
+            upward[SINK] = Upward(
+                onward, lambda: onward.parent, onward.next_hops, onward.turned_back
+            )
+            onward.on_change(_SinkRoute(self, onward).follow)
         table = RoutingTable(upward)
         self.network = NetworkLayer(node, table, self, self.deliver)
         self.gradient.on_change(self.reroute)
@@ -93,7 +95,7 @@ class Forwarder(Router):
 
     def reroute(self) -> None:
         """Call this when `next_hops` may have changed for a cause other than the gradient."""
-        self.__way.next_hops()
+        self.__route.best_hop()
         self.network.pump()
 
     def turned_back(self, parent: Neighbour) -> None:
@@ -116,32 +118,18 @@ class Forwarder(Router):
         return gradient
 
 
-class _Way:
-    """A router's entry in the table. It traces each change of the first choice."""
+class _Route:
+    """A router's first choice. It traces each change."""
 
     def __init__(self, router: Forwarder) -> None:
-        self.solicit = router.gradient.solicit
-        self.turned_back = router.turned_back
         self._router = router
-        self._gradient = router.gradient
         self._recorded: tuple[int | None, Reason] = (None, events.NO_ROUTE)
 
-    @property
-    def is_root(self) -> bool:
-        return self._gradient.is_root
-
-    @property
-    def root(self) -> int | None:
-        return self._gradient.root
-
-    @property
-    def parent(self) -> Neighbour | None:
-        return self._gradient.parent
-
-    def next_hops(self) -> Iterable[Neighbour]:
-        router, gradient = self._router, self._gradient
-        hops = iter(() if gradient.is_root else router.next_hops())
-        if first := next(hops, None):
+    def best_hop(self) -> Neighbour | None:
+        router = self._router
+        gradient = router.gradient
+        first = None if gradient.is_root else next(iter(router.next_hops()), None)
+        if first:
             cost, reason = router.justify(first)
         else:
             cost, reason = (0, events.AT_HEAD) if gradient.is_root else (None, events.NO_ROUTE)
@@ -156,7 +144,7 @@ class _Way:
                 hops=gradient.advert.hops if gradient.advert else None,
                 reason=reason,
             )
-        return itertools.chain((first,), hops) if first else ()
+        return first
 
 
 class _SinkRoute:

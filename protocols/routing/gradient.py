@@ -53,6 +53,7 @@ class Gradient:
     ) -> None:
         self.advert: Advert | None = None
         self.parent: Neighbour | None = None
+        self.root: int | None = None
         self.is_root = False
         self.relays = relays
         self._node = node
@@ -83,10 +84,6 @@ class Gradient:
         """The announcement of this node's root."""
         return self.advert.claim if self.advert else None
 
-    @property
-    def root(self) -> int | None:
-        return self.advert.claim.head if self.advert else None
-
     def way_of(self, neighbour: Neighbour) -> Advert | None:
         """What a neighbour last said of its own way."""
         return neighbour.notes.get(self._advert_type)
@@ -100,7 +97,7 @@ class Gradient:
         self.is_root = True
         self._ask(None)
         self._term = max(int(self._node.now), self._term + 1)
-        claim = Claim(self._node.id, self._term, cell, rounded(rank, *REAL_32.grain))
+        claim = Claim(self._node.id, self._term, cell, rounded(*REAL_32.grain, rank))
         self._adopt(None, self._advert_type(claim, 0, 0, 0, 0, None), reason)
 
     def resign(self) -> None:
@@ -201,7 +198,7 @@ class Gradient:
         return own is None or _distance(way, neighbour.id) < _distance(own, self._node.id)
 
     def _advert_through(self, parent: Neighbour, cost: float) -> Advert:
-        way, cost = self._way(parent), rounded(cost, *REAL_16.grain)  # as neighbours will see it
+        way, cost = self._way(parent), rounded(*REAL_16.grain, cost)  # as neighbours will see it
         own = self._floors.get(way.claim.head)
         same = own and own.claim == way.claim and own.version == way.version
         floor = min(own.floor, cost) if own and same else cost
@@ -219,6 +216,7 @@ class Gradient:
         if advert == before:
             return
         self.parent, self.advert = parent, advert
+        self.root = advert.claim.head if advert else None
         self._beacons.prober.watch(self, parent)
         claim = self.claim
         if claim != claim_before and self._names_head:

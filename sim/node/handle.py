@@ -2,7 +2,8 @@
 
 import random
 from collections.abc import Callable, Generator, Iterator, Sequence
-from typing import Any, TypeVar
+from operator import attrgetter
+from typing import Any, TypeVar, cast
 
 import simpy
 
@@ -31,18 +32,8 @@ class Node:
     """One node from a boot until its death. Times are its own clock's, in seconds unless `_us`."""
 
     __slots__ = (
-        *(
-            "_board",
-            "_boots",
-            "_clock",
-            "_handlers",
-            "_processes",
-            "_sensing",
-            "_submit",
-            "_world",
-            "alive",
-        ),
-        *("_readings", "id", "is_anchor", "packets", "protocols", "radio", "role"),
+        *("_board", "_boots", "_clock", "_handlers", "_processes", "_readings", "_sensing"),
+        *("_submit", "_world", "alive", "id", "is_anchor", "packets", "protocols", "radio", "role"),
     )
 
     def __init__(self, world: Host, node: int, boots: int) -> None:
@@ -69,9 +60,7 @@ class Node:
     def now(self) -> float:
         return self._clock.now_us / US_PER_S
 
-    @property
-    def now_us(self) -> int:
-        return self._clock.now_us
+    now_us = cast(int, property(attrgetter("_clock.now_us")))  # spares MACs a Python call
 
     def wait(self, seconds: float) -> simpy.Event:
         """An event for a process to yield."""

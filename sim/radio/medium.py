@@ -99,7 +99,7 @@ class Medium:
         )
         if trace.unwritten >= EVENTS_PER_PART:
             trace.flush()
-        for packet in packets[1:]:
+        for packet in packets and packets[1:]:
             trace.write(ALSO_CARRIED, sender, packet.id, packets[0].id)
         raw = self._taking_broadcasts
         is_mutable = type(message) in MUTABLE_TYPES

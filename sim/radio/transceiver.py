@@ -20,17 +20,9 @@ class Transceiver:
     """Half-duplex: deaf from the turnaround before its own frame to the turnaround after it."""
 
     __slots__ = (
-        *("_clock", "_copies", "_duty", "_frame", "_frame_us", "_id", "_life", "_medium", "_mode"),
-        *(
-            "_channel",
-            "_pace",
-            "_power_dbm",
-            "_retune_due",
-            "_then",
-            "meter",
-            "profile",
-            "turnaround_us",
-        ),
+        *("_channel", "_clock", "_copies", "_duty", "_frame", "_frame_us", "_id", "_life"),
+        *("_medium", "_mode", "_pace", "_power_dbm", "_retune_due", "_then"),
+        *("airtimes_us", "meter", "profile", "turnaround_us"),
     )
 
     def __init__(
@@ -42,6 +34,7 @@ class Transceiver:
     ) -> None:
         """`pace` is the rate of the node's clock, by which it times its channel checks."""
         self.profile = medium.profile
+        self.airtimes_us = medium.airtimes_us
         self.turnaround_us = self.profile.turnaround_symbols * self.profile.symbol_us
         self.meter = EnergyMeter(clock, self.profile, self._woken_us)
         self._id = node
@@ -122,7 +115,7 @@ class Transceiver:
         if self._frame is not None or self._mode != LISTENING:
             raise RuntimeError("The radio can transmit only while it listens, one frame at a time")
         clock, medium, turnaround_us = self._clock, self._medium, self.turnaround_us
-        frame_us = medium.airtimes_us.get(frame.size_bytes)
+        frame_us = self.airtimes_us.get(frame.size_bytes)
         if frame_us is None or frame.source != self._id or copies < 1:
             raise ValueError(
                 f"A frame is from its own node, with 1 to {self.profile.max_frame_bytes} bytes"

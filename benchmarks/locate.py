@@ -10,6 +10,7 @@ import os
 import sys
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,7 @@ from scipy.spatial import KDTree
 
 import motefield
 from benchmarks.timing import measure, table
+from motefield.locating.joint import chain
 
 DATA = Path(os.environ.get("MOTEFIELD_DATA", Path(__file__).parents[2] / "shared/data")) / "rssi"
 SETS = ("patwari44", "span_office32", "iotlab_grenoble", "ble_tetam")
@@ -108,6 +110,14 @@ def measured(folder: Path) -> None:
                 row("", label, *figures(runs))
 
 
+def without_region(folder: Path) -> None:
+    """The walls stay a quarter of the layout's size outside it, and no node is mounted on one."""
+    row = table("Set", "RMS error, m", "Localized", "Coverage")
+    with mock.patch.multiple(chain, UNFOLDING_ROUNDS=-1, wall_votes=lambda _: 0):
+        for name in SETS:
+            row(name, *figures([measured_set(name, seed=seed) for seed in SEEDS]))
+
+
 def methods(folder: Path) -> None:
     row = table("Method", *SETS)
     for method in ("joint", "cooperative", "ml", "gwo", "dv-hop"):
@@ -138,6 +148,7 @@ if __name__ == "__main__":
     logging.getLogger("motefield").setLevel(logging.ERROR)
     # Speed comes first, since a child's peak memory counts its parent's.
     topics = {"speed": speed, "measured": measured, "methods": methods, "synthetic": fields}
+    topics["without_region"] = without_region
     with tempfile.TemporaryDirectory() as scratch:
         for topic in sys.argv[1:] or topics:
             topics[topic](Path(scratch))

@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 import tempfile
 from pathlib import Path
 
@@ -75,8 +76,9 @@ def ten_times():
 
 def main():
     command_run("wildlife", duration_s=3600)  # compiles the kernels
-    field_sizes()
-    ten_times()
+    tables = {make.__name__: make for make in (field_sizes, stacks, ten_times)}
+    for name in sys.argv[1:] or tables:
+        tables[name]()
 
 
 if __name__ == "__main__":

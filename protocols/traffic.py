@@ -58,6 +58,8 @@ class Periodic(Scheduled):
 
 @settings
 class Poisson(Scheduled):
+    """Packets at random times, with exponential gaps."""
+
     def gaps_s(self) -> Iterator[float]:
         while True:
             yield self.random.expovariate(self.rate_hz)

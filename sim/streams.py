@@ -9,6 +9,8 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Streams:
+    """A run's random streams. Each follows from the seed and its name, and disturbs no other."""
+
     seed: int
 
     def key(self, *name: str | int) -> int:

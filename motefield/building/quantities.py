@@ -24,4 +24,5 @@ def about(meaning: str) -> Any:
 
 
 def one_of(names: Any) -> Any:
+    """Describes a `Choice` parameter by the names that it can take."""
     return about(f"One of {', '.join(names)}; or file.py:Class for your own.")

@@ -45,6 +45,7 @@ class Tracks:
 
 
 def read_tracks(file: str | Path) -> Tracks:
+    """Animals' fixes from a Movebank export, any other table, or a GPX file."""
     file = Path(file)
     is_gpx = file.name.lower().removesuffix(".gz").endswith(".gpx")
     table = _gpx_table(file) if is_gpx else _with_whole_times(read_table(file, _COLUMNS))

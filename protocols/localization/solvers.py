@@ -57,6 +57,8 @@ def obstacle(points: Floats) -> Reason | None:
 
 
 class Solver(Constant):
+    """Finds a position from distances to references. Subclass it, and give `position`."""
+
     def position(self, references: References, key: int) -> Floats:
         """The node's x and y. `key` names any random draws."""
         raise NotImplementedError

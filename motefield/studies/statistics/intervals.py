@@ -36,6 +36,7 @@ def intervals(samples: Floats) -> tuple[Floats, Floats, Floats, NDArray[np.int64
 
 
 def interval(values: Iterable[float | None]) -> Interval:
+    """The mean of some values, with its 95% Student-t interval."""
     mean, low, high, n = intervals(np.array([*values], dtype=float).reshape(-1, 1))
     return Interval(_defined(mean[0]), _defined(low[0]), _defined(high[0]), int(n[0]))
 

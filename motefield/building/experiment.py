@@ -8,7 +8,15 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from motefield.building.parameter import REQUIRED, Parameter, documented
-from motefield.building.paths import applied, building_with, is_path, setting_at, unknown_path
+from motefield.building.paths import (
+    all_paths,
+    applied,
+    building_with,
+    is_path,
+    setting_at,
+    shapes_field,
+    unknown_path,
+)
 from motefield.building.scripts import bundled, file_hash, find_script, load, own_script
 from sim.scenario import Scenario
 from sim.settings import InputError, unknown
@@ -48,12 +56,25 @@ class Experiment:
             _check_files(values)
             scenario = self.preview(values)
             for path, value in paths.items():
+                if own := self._parameter_for(scenario, path):
+                    raise InputError(f"Set {own} instead of {path}, so that all parts follow it.")
                 if setting := setting_at(scenario, path):
                     values[path] = setting.checked(value)
                 elif value is not None:  # a sweep's table has None where a case lacks a setting
                     raise unknown_path(scenario, path)
         _check_files(values)
         return values
+
+    def paths(self, values: Mapping[str, object]) -> dict[str, Parameter]:
+        """The settings of the parts that these values build."""
+        scenario = self.preview(values)
+        listed = all_paths(scenario).items()
+        return {path: own for path, own in listed if not self._parameter_for(scenario, path)}
+
+    def _parameter_for(self, scenario: Scenario, path: str) -> str | None:
+        """Grids and homes are derived from the field, and would not follow a later change."""
+        name = path.partition(".")[2]
+        return name if name in self.parameters and shapes_field(scenario, path) else None
 
     def build(self, values: Mapping[str, object]) -> Scenario:
         return build(self.function, values)

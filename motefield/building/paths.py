@@ -67,6 +67,10 @@ def setting_at(scenario: Scenario, path: str) -> Parameter | None:
     return None
 
 
+def shapes_field(scenario: Scenario, path: str) -> bool:
+    return _answers_to(scenario.field, path.partition(".")[0])
+
+
 def unknown_path(scenario: Scenario, path: str) -> InputError:
     known = list(all_paths(scenario))
     head, *_, last = path.split(".")
@@ -147,16 +151,16 @@ class _Editor:
         return dict(zip(value, edited, strict=True)) if isinstance(value, Mapping) else edited
 
     def _set(self, part: Any, paths: Mapping[str, tuple[str, ...]]) -> Any:
-        changes = {}
-        for name, setting in settings_of(part).items():
+        settings, changes = settings_of(part), {}
+        for name, setting in settings.items():  # first, so that others that hold it follow
+            inner = setting.default
+            deeper = {p: names[1:] for p, names in paths.items() if names[0] == name and names[1:]}
+            if deeper and is_part(inner):
+                self._done[id(inner)] = inner, self._set(self.edited(inner), deeper)
+        for name, setting in settings.items():
             value = self.edited(setting.default)
             for path in (path for path, names in paths.items() if names == (name,)):
                 value = dataclasses.replace(setting, name=path).checked(self._paths[path])
-            deeper = {
-                path: names[1:] for path, names in paths.items() if names[0] == name and names[1:]
-            }
-            if deeper and is_part(value):
-                value = self._set(value, deeper)
             if value is not setting.default:
                 changes[name] = value
         return with_settings(part, changes) if changes else part

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import ClassVar, TypeVar
+from typing import Annotated, ClassVar, TypeVar
+
+from pydantic import Field
 
 from protocols.localization.ranging import PathLoss
 from protocols.localizer import Estimate, Localizer
 from protocols.mac.mac import Mac, check_broadcasts
 from sim.messages import Message
 from sim.node import Handler, Network, Process, Protocol
-from sim.settings import Positive, settings
+from sim.settings import settings
 from sim.trace.events.localization import NO_REFERENCES
 
 M = TypeVar("M", bound=Message)
+Span = Annotated[float, Field(gt=0, le=1e10)]
 
 PURPOSE = "localization"
 # A round has room for so many broadcasts, so that few collide among dozens of neighbours.
@@ -46,8 +49,8 @@ class RoundLocalizer(Localizer):
     path_loss: PathLoss
     _: KW_ONLY
     promote: bool = True
-    refresh_s: Positive | None = None
-    round_s: Positive | None = None
+    refresh_s: Span | None = None
+    round_s: Span | None = None
 
     def check(self, stack: Sequence[Protocol], network: Network) -> None:
         check_broadcasts(self, stack, network)

@@ -16,6 +16,7 @@ from sim.world.deployment import Layout
 from sim.world.world import Guest, Part, World
 
 Point = tuple[float, float]
+Magnitude = Annotated[float, Field(ge=1e-3, le=1e5)]
 Airspeed = Annotated[float, Field(ge=0.1, le=100)]
 Altitude = Annotated[float, Field(ge=0, le=100_000)]
 
@@ -38,13 +39,13 @@ class Rotor:
         induced_correction: The correction to the induced power, k.
     """
 
-    weight_n: Positive = 20
-    radius_m: Positive = 0.4
-    spin_rad_s: Positive = 300
-    induced_m_s: Positive = 4.03
+    weight_n: Magnitude = 20
+    radius_m: Magnitude = 0.4
+    spin_rad_s: Magnitude = 300
+    induced_m_s: Magnitude = 4.03
     fuselage_drag: NonNegative = 0.6
-    solidity: Positive = 0.05
-    air_kg_m3: Positive = 1.225
+    solidity: Magnitude = 0.05
+    air_kg_m3: Magnitude = 1.225
     profile_drag: NonNegative = 0.012
     induced_correction: NonNegative = 0.1
 

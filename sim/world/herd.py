@@ -32,7 +32,7 @@ class Herd(Animals):
 
     animals: AnimalCount = 5
     group: PositiveCount = 5
-    places: PositiveCount = 4
+    places: Annotated[int, Field(ge=1, le=10_000)] = 4
     home_range_m: NonNegative = 6500
     scatter_m: NonNegative = 200
     rest_s: Annotated[float, Field(ge=60)] = 4 * 3600

@@ -69,6 +69,12 @@ def test_more_dots_go_deeper():
     assert uav.stack[-1].planner.horizon_s == 1200
 
 
+def test_a_wrong_calibration_reaches_the_network_that_trains_on_it():
+    scenario = built("localization", {"localizer": "bp-ls", "localizer.path_loss.exponent": 2.5})
+    assert scenario.stack[1].ranging.path_loss.exponent == 2.5
+    assert scenario.channel.exponent == 3
+
+
 def test_a_path_leaves_the_next_build_alone():
     built("collection", {"radio.power_dbm": -10, "hardware.idle_w": 1})
     plain = built("collection", {})
@@ -83,6 +89,7 @@ def test_a_path_leaves_the_next_build_alone():
         ("beacons.tries", 1, "Did you mean 'router.tries'"),
         ("mac.period_s", 1, "Csma has min_exponent"),
         ("planner.epsilon", 0.1, "has no planner"),
+        ("Uniform.side_m", 500, "Set side_m instead"),
         ("router.tries", 0, "router.tries"),
         ("radio.power_dbm", "loud", "radio.power_dbm"),
         ("mac.min_exponent", 7, "max_exponent"),
@@ -145,10 +152,11 @@ def test_a_table_of_cases_can_have_paths_that_only_some_cases_have(cli, tmp_path
 
 @pytest.mark.parametrize("name", sorted(bundled().keys() - {"testbed"}))
 def test_every_listed_path_has_a_meaning_and_takes_its_own_default(name):
-    paths = all_paths(built(name, {}))
+    experiment = Experiment(name)
+    paths = experiment.paths(experiment.values({}))
     assert [path for path, setting in paths.items() if not setting.meaning] == []
-    again = all_paths(built(name, {path: setting.default for path, setting in paths.items()}))
-    assert again == paths
+    defaults = {path: setting.default for path, setting in paths.items()}
+    assert experiment.paths(experiment.values(defaults)) == paths
 
 
 @pytest.mark.parametrize("name", WITH_FIELDS)

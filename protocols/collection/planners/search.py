@@ -1,10 +1,11 @@
 """Planners that search over a forecast of the events in each cell."""
 
 import math
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from protocols.collection.logbook import Contact
 from protocols.collection.planners.planner import Move, Planner
@@ -40,7 +41,7 @@ class Searching(Planner):
     stay_period_s: Positive = 1800
     contact_m: NonNegative = 200
     slot_s: Positive = 30
-    memory_s: Positive = 5 * 3600
+    memory_s: Annotated[float, Field(gt=0, le=30 * 86_400)] = 5 * 3600
     horizon_s: Positive = 2400
     pending_weight: Share = 0.6
     replan_s: Positive = 240

@@ -45,6 +45,7 @@ def side_m(nodes: int) -> float:
 
 
 def receptions(run: mf.Run) -> dict[str, float | None]:
+    """Neighbours are the nodes within 50 m, whatever the radio and its power."""
     tree = KDTree(run.nodes.select("x", "y").to_numpy())
     degree = (int(tree.count_neighbors(tree, RANGE_M)) - tree.n) / tree.n
     per_frame = run.scan("sent").select("receptions").mean().collect().item()

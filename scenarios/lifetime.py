@@ -1,5 +1,7 @@
 """Batteries run down while nodes report to a sink, by way of their cluster heads."""
 
+from dataclasses import replace
+
 import motefield as mf
 
 SITE = mf.Site(nodes=100, side_m=170, mac="lpl", battery_j=100, duration_s=30 * 86_400)
@@ -19,7 +21,10 @@ def scenario(
     Args:
         period_s: Time between a node's readings; none for nodes that only beacon.
         payload_bytes: Size of a reading.
+        fail_at_s: When they die; by default within 15 minutes, before any battery is empty.
     """
+    if site.fail_at_s is None:
+        site = replace(site, fail_at_s=min(site.duration_s / 2, 900))
     field, channel = site.make_field(sinks=1), site.make_channel()
     stack = networking.stack(site, field, channel)
     if period_s is None:

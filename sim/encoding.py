@@ -43,6 +43,16 @@ class Codec(NamedTuple):
         return self.bits if isinstance(self.bits, int) else self.bits(value)
 
 
+@dataclasses.dataclass(slots=True)
+class _Tally:
+    """Counts the changeable things that encoding has copied, which receivers must not share."""
+
+    made: int = 0
+
+
+COPIES = _Tally()
+
+
 # Classes that know their own size and encoding, with their subclasses.
 OPAQUE: dict[type, Codec] = {}
 
@@ -131,7 +141,7 @@ def _record(codecs: list[Codec], cls: Any, names: Sequence[str] | None = None) -
     """
     reads = [f"record.{name}" for name in names] if names else []
     reads = reads or [f"record[{at}]" for at in range(len(codecs))]
-    scope: dict[str, Any] = {"cls": cls, "put": object.__setattr__}
+    scope: dict[str, Any] = {"cls": cls, "put": object.__setattr__, "COPIES": COPIES}
     fixed_bits, sizes, steps, unchanged, values = 0, [], [], [], [*reads]
     for at, (read, codec) in enumerate(zip(reads, codecs, strict=True)):
         scope[f"bits{at}"], scope[f"encode{at}"] = codec
@@ -149,8 +159,9 @@ def _record(codecs: list[Codec], cls: Any, names: Sequence[str] | None = None) -
         unchanged.append("type(record) is cls")
         making = [f"made = tuple.__new__(cls, [{', '.join(values)}])"]
     else:
-        unchanged.append(str(cls.__dataclass_params__.frozen))
-        making = ["made = object.__new__(cls)"]
+        is_frozen = cls.__dataclass_params__.frozen
+        unchanged.append(str(is_frozen))
+        making = ["made = object.__new__(cls)", *["COPIES.made += 1"] * (not is_frozen)]
         making += [f"put(made, {n!r}, {v})" for n, v in zip(names, values, strict=True)]
     body = [*steps, f"if {' and '.join(unchanged)}: return record", *making, "return made"]
     exec("\n    ".join(["def encode(record):", *body]), scope)

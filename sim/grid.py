@@ -1,5 +1,6 @@
 """The cells into which a field is cut: a map that the world and the UAVs both have."""
 
+from dataclasses import field
 from functools import cached_property
 from typing import Annotated
 
@@ -26,7 +27,7 @@ class Grid:
     """
 
     cells: CellsPerSide
-    bounds: tuple[float, float, float, float]
+    bounds: tuple[float, float, float, float] = field(metadata={"setting": False})
 
     def __len__(self) -> int:
         return self.cells**2

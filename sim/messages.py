@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 
-from sim.encoding import OPAQUE, Codec, FrozenMap, fields_codec
+from sim.encoding import COPIES, OPAQUE, Codec, FrozenMap, fields_codec
 
 T = TypeVar("T")
 
@@ -87,7 +87,11 @@ class Message:
 def sealed(message: T) -> T:
     """The message as a frame carries it: rounded, and beyond the reach of its sender."""
     seal = _sealers.get(type(message)) or _sealer(type(message))
-    return seal(message)  # type: ignore[no-any-return]
+    copies = COPIES.made
+    arrives: T = seal(message)
+    if COPIES.made != copies:
+        MUTABLE_TYPES.add(type(message))
+    return arrives
 
 
 def detached(content: T) -> T:
@@ -123,8 +127,6 @@ def _codec(cls: Any) -> Codec:
 def _declared_sealer(cls: Any) -> Callable[[Any], Any]:
     encode = _codec(cls).encode
     assert encode is not None
-    if not _is_frozen(cls):
-        MUTABLE_TYPES.add(cls)
     return encode
 
 
@@ -154,8 +156,12 @@ def _checked_copy(message: Message) -> Message:
             )
     if _is_immutable(message):
         return message
-    MUTABLE_TYPES.add(type(message))
-    return copy.deepcopy(message)
+    return _copied(message)
+
+
+def _copied(value: T) -> T:
+    COPIES.made += 1
+    return copy.deepcopy(value)
 
 
 def _parts(value: Any) -> Collection[object]:
@@ -191,7 +197,7 @@ def _is_immutable(value: object) -> bool:
 
 def _own_packet(packet: Packet) -> Packet:
     content = packet.content
-    return packet if content is None or _is_immutable(content) else copy.deepcopy(packet)
+    return packet if content is None or _is_immutable(content) else _copied(packet)
 
 
 OPAQUE[Packet] = Codec(lambda packet: 8 * packet.size_bytes, _own_packet)

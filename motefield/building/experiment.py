@@ -1,20 +1,20 @@
 """A scenario function, its parameters, and the checking of values for them."""
 
+import contextlib
 import dataclasses
 import inspect
 import logging
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from motefield.building.parameter import REQUIRED, Parameter, documented
 from motefield.building.paths import (
-    all_paths,
     applied,
     building_with,
+    is_of_the_world,
     is_path,
     setting_at,
-    shapes_field,
     unknown_path,
 )
 from motefield.building.scripts import bundled, file_hash, find_script, load, own_script
@@ -56,8 +56,6 @@ class Experiment:
             _check_files(values)
             scenario = self.preview(values)
             for path, value in paths.items():
-                if own := self._parameter_for(scenario, path):
-                    raise InputError(f"Set {own} instead of {path}, so that all parts follow it.")
                 if setting := setting_at(scenario, path):
                     values[path] = setting.checked(value)
                 elif value is not None:  # a sweep's table has None where a case lacks a setting
@@ -65,28 +63,13 @@ class Experiment:
         _check_files(values)
         return values
 
-    def paths(self, values: Mapping[str, object]) -> dict[str, Parameter]:
-        """The settings of the parts that these values build."""
-        scenario = self.preview(values)
-        listed = all_paths(scenario).items()
-        return {path: own for path, own in listed if not self._parameter_for(scenario, path)}
-
-    def _parameter_for(self, scenario: Scenario, path: str) -> str | None:
-        """Grids and homes are derived from the field, and would not follow a later change."""
-        name = path.partition(".")[2]
-        return name if name in self.parameters and shapes_field(scenario, path) else None
-
     def build(self, values: Mapping[str, object]) -> Scenario:
         return build(self.function, values)
 
     def preview(self, values: Mapping[str, object]) -> Scenario:
         """`build` without the messages, which the real build will give."""
-        log = logging.getLogger("motefield")
-        was_disabled, log.disabled = log.disabled, True
-        try:
+        with _quietly():
             return self.build(values)
-        finally:
-            log.disabled = was_disabled
 
     def origin(self, values: Mapping[str, object]) -> dict[str, object]:
         """What the manifest says of where a run came from."""
@@ -105,13 +88,48 @@ class Experiment:
 
 
 def build(function: Callable[..., Scenario], values: Mapping[str, object]) -> Scenario:
-    """Calls a scenario function with its parameters, and applies the settings given by path."""
+    """Calls a scenario function with its parameters, and applies the settings given by path.
+
+    A setting of the world that a parameter controls goes through that parameter, so that all
+    which the scenario derives from it follows.
+    """
     paths = {name: value for name, value in values.items() if is_path(name)}
+    parameters = {name: value for name, value in values.items() if name not in paths}
     with building_with(paths):
-        scenario = function(**{n: v for n, v in values.items() if n not in paths})
+        for path, value in paths.items():
+            name = path.rpartition(".")[2]
+            if name in parameters and _controls(function, parameters, name, path, value):
+                parameters[name] = value
+        scenario = function(**parameters)
     if not isinstance(scenario, Scenario):
         raise InputError("The scenario function must return a Scenario.")
     return applied(scenario, paths)
+
+
+def _controls(
+    function: Callable[..., Scenario],
+    parameters: Mapping[str, object],
+    name: str,
+    path: str,
+    value: object,
+) -> bool:
+    with _quietly(), contextlib.suppress(InputError):
+        before = function(**parameters)
+        old = setting_at(before, path)
+        if old and old.default != value and value is not None and is_of_the_world(before, path):
+            new = setting_at(function(**{**parameters, name: value}), path)
+            return new is not None and new.default == value
+    return False
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    log = logging.getLogger("motefield")
+    was_disabled, log.disabled = log.disabled, True
+    try:
+        yield
+    finally:
+        log.disabled = was_disabled
 
 
 def input_file(value: object) -> Path | None:

@@ -5,7 +5,7 @@ import dataclasses
 import difflib
 from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeVar
 
 from motefield.building.parameter import Parameter
 from motefield.building.parts import is_part, settings_of, with_settings
@@ -22,8 +22,12 @@ from sim.radio.profiles import RadioProfile
 from sim.scenario import Scenario
 from sim.settings import InputError
 from sim.world.animals import Animals
+from sim.world.deployment import Deployment
 from sim.world.flight import Uav
 from sim.world.movement import RandomWaypoint
+from sim.world.world import Part
+
+T = TypeVar("T")
 
 KINDS: dict[str, type] = {
     "radio": RadioProfile,
@@ -67,8 +71,11 @@ def setting_at(scenario: Scenario, path: str) -> Parameter | None:
     return None
 
 
-def shapes_field(scenario: Scenario, path: str) -> bool:
-    return _answers_to(scenario.field, path.partition(".")[0])
+def is_of_the_world(scenario: Scenario, path: str) -> bool:
+    """Whether it changes what is so, and not only what a protocol does or is told."""
+    head, *names = path.split(".")
+    parts = (p for p in _parts_in(_contents(scenario), nested=True) if _answers_to(p, head))
+    return "grid" in names or any(isinstance(p, Part | Deployment | Channel) for p in parts)
 
 
 def unknown_path(scenario: Scenario, path: str) -> InputError:
@@ -106,6 +113,11 @@ def as_it_will_be(channel: Channel, radio: RadioProfile) -> tuple[Channel, Radio
     """These two with the user's settings, for what a scenario derives from them as it is built."""
     editor = _Editor(_pending.get() or {})
     return editor.air(channel, radio)
+
+
+def edited(part: T) -> T:
+    """Likewise for any other part."""
+    return _Editor(_pending.get() or {}).edited(part)  # type: ignore[no-any-return]
 
 
 def applied(scenario: Scenario, paths: Mapping[str, object]) -> Scenario:

@@ -1,5 +1,6 @@
 """What the scenarios with animals and UAVs share."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -61,6 +62,11 @@ class Reserve(Group):
         self, grid: Grid, polling: Polling | None, altitude_m: float = 100, **rules: Any
     ) -> Sequence[Part]:
         """`rules` go to a planner that names them. Without `polling` the heads are ideal."""
+        if not self.uavs:
+            logging.getLogger("motefield").warning(
+                "With no UAV the heads are the destinations, so delivery and delay cover only the "
+                "way to them. Compare that with reached_head_share and head_delay_mean_s."
+            )
         planners = PLANNERS if polling else PLANNERS | {"clairvoyant": Clairvoyant}
         rules |= self._value | {"epsilon": self.epsilon}
         return fleet(

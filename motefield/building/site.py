@@ -1,6 +1,7 @@
 """What the scenarios with a field share: the motes, the air between them, and their places."""
 
 import dataclasses
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from pydantic import Field
 
 from motefield.building.groups import INTERNAL, Group
 from motefield.building.localizers import choose_localizer
+from motefield.building.paths import edited
 from motefield.building.quantities import Choice, DurationS, Nodes, RangeM, SideM, about, one_of
 from motefield.building.scripts import choose
 from motefield.building.surveyed import Surveyed, field_of
@@ -88,6 +90,8 @@ class Motes(Group):
             mortal = [[role] for role in battery_j]
             if sink is not None and not isinstance(stack, Mapping):
                 stack = dict.fromkeys(battery_j, stack) | dict.fromkeys(mains, sink)
+        if self.solar_w and self.battery_j is None:
+            logging.getLogger("motefield").warning("solar_w changes nothing without a battery_j.")
         if self.fail_share:
             faults = [RandomFailures(self.fail_share, self.failure_s, roles=own) for own in mortal]
             parts = [*faults, *parts]
@@ -136,7 +140,8 @@ class Air(Motes):
 
     def make_localizer(self, choice: Choice, channel: Channel, **settings: Any) -> Localizer:
         """Among nodes that walk, it starts anew whenever they have covered half their range."""
-        refresh_s = self.range_m / self.speed_m_s / 2 if self.moving_share else None
+        speed_m_s = edited(RandomWaypoint(speed_m_s=self.speed_m_s)).speed_m_s
+        refresh_s = self.range_m / speed_m_s / 2 if self.moving_share else None
         return choose_localizer(choice, channel, self.profile, refresh_s=refresh_s, **settings)
 
     def scenario(

@@ -41,11 +41,12 @@ def list_scenarios(
         print_rows([(name, headline(script)) for name, script in bundled().items()])
         return
     from motefield.building.experiment import Experiment
+    from motefield.building.paths import all_paths
 
     experiment = Experiment(scenario)
     listed = dict(experiment.parameters)
     if everything:
-        listed |= experiment.paths(experiment.values(assignments("--set", set_)))
+        listed |= all_paths(experiment.preview(experiment.values(assignments("--set", set_))))
     print(f"{experiment.name}: {headline(experiment.script) if experiment.script else ''}\n")
     rows = [(name, _shown(own.default), own.meaning) for name, own in listed.items()]
     print_rows([("parameter", "default", "meaning"), *rows])

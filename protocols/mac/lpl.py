@@ -54,6 +54,8 @@ class Lpl(Csma):
     def install(self) -> None:
         self._period_us, self._check_us = round(self.period_s * 1e6), round(self.check_s * 1e6)
         super().install()
+        if self._check_us < self._cca_us:
+            raise InputError(f"Lpl: check_s is less than this radio's {self._cca_us} µs for a CCA.")
         self._radio.wake_dbm = self._profile.edge_dbm if self.wake_dbm is None else self.wake_dbm
         self._phase_us = self.random.randrange(self._period_us)
         self._longest_frame_us = self._profile.airtime_us(self._profile.max_frame_bytes)

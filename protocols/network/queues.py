@@ -1,6 +1,5 @@
 """What waits at a node. Each queue says what to send next, and is told how that ended."""
 
-import typing
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,7 +24,8 @@ from sim.trace.events.routing import DEAD_END, NO_ROUTE
 CONTROL_TRIES = 4
 
 
-class Limits(typing.Protocol):
+@dataclass(frozen=True, slots=True)
+class Limits:
     tries: int
     patience_s: float
     queue_packets: int

@@ -9,6 +9,7 @@ from pydantic import Field
 from protocols.links.beacons import Beacons
 from protocols.links.estimator import Neighbour
 from protocols.network.layer import NetworkLayer
+from protocols.network.queues import Limits
 from protocols.network.table import HEAD, MAX_HOPS, SINK, RoutingTable, Upward
 from protocols.routing.adverts import TO_SINKS
 from protocols.routing.gradient import Gradient, hop_cost
@@ -30,7 +31,8 @@ class Forwarder(Router):
 
     Args:
         tries: The times that a node hands a packet to its MAC, which has retries of its own.
-        patience_s: The longest that a packet waits at one node.
+        patience_s: The longest that a packet waits at one node. By default 10 minutes or, under a
+            slow MAC, the 20 paces in which routes can form.
         queue_packets: The most packets that wait at one node.
         hop_limit: The most hops that a packet makes.
         downward_s: For packets addressed to a node: how often each node renews its route down
@@ -41,7 +43,7 @@ class Forwarder(Router):
 
     _: KW_ONLY
     tries: PositiveCount = 8
-    patience_s: Positive = 600
+    patience_s: Positive | None = None
     queue_packets: PositiveCount = 64
     hop_limit: Annotated[int, Field(ge=1, le=MAX_HOPS)] = MAX_HOPS
     downward_s: Annotated[float, Field(ge=1)] | None = None
@@ -67,7 +69,9 @@ class Forwarder(Router):
             )
             onward.on_change(_SinkRoute(self, onward).follow)
         table = RoutingTable(upward)
-        self.network = NetworkLayer(node, table, self, self.deliver)
+        patience_s = self.patience_s or max(600, 20 * self.beacons.pace_s)
+        limits = Limits(self.tries, patience_s, self.queue_packets, self.hop_limit)
+        self.network = NetworkLayer(node, table, limits, self.deliver)
         self.gradient.on_change(self.reroute)
         self.beacons.on_change(self.network.wake)
         if self.downward_s:

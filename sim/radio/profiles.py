@@ -74,7 +74,7 @@ class RadioProfile:
         rssi_max_dbm: The highest RSSI that it reports.
         first_channel: The lowest channel's number, to which a radio is tuned at boot.
         channels: How many channels it has. They do not disturb each other.
-        frequency_hz: The lowest channel's centre.
+        frequency_hz: The lowest channel's centre. It changes only a loss that reads it.
         spacing_hz: The step from one channel to the next.
     """
 

@@ -75,6 +75,31 @@ def test_a_wrong_calibration_reaches_the_network_that_trains_on_it():
     assert scenario.channel.exponent == 3
 
 
+@pytest.mark.parametrize(
+    ("name", "path", "value"),
+    [
+        ("localization", "movement.speed_m_s", 5),
+        ("wildlife", "Uniform.side_m", 2000),
+        ("wildlife", "animals.decay_per_min", 0.2),
+        ("wildlife", "channel.range_m", 400),
+        ("patrol", "IdealHeads.contact_m", 800),
+        ("patrol", "animals.grid.cells", 8),
+        ("patrol", "Pilot.grid.cells", 8),
+    ],
+)
+def test_a_path_into_the_world_does_all_that_its_parameter_does(name, path, value):
+    fixed = {} if name == "patrol" else {"moving_share": 0.5}
+    by_path, by_name = (built(name, fixed | {it: value}) for it in (path, path.split(".")[-1]))
+    assert all_paths(by_path) == all_paths(by_name)
+
+
+def test_a_path_does_not_reach_a_parameter_that_only_shares_its_name():
+    scenario = built("wildlife", {"moving_share": 0.5, "movement.speed_m_s": 4})
+    assert scenario.uavs[0].speed_m_s == 10
+    assert all_paths(scenario)["localizer.refresh_s"].default == 800 / 4 / 2
+    assert built("patrol", {"planner.stay_period_s": 900}).animals.stay_period_s == 1800
+
+
 def test_a_path_leaves_the_next_build_alone():
     built("collection", {"radio.power_dbm": -10, "hardware.idle_w": 1})
     plain = built("collection", {})
@@ -89,7 +114,6 @@ def test_a_path_leaves_the_next_build_alone():
         ("beacons.tries", 1, "Did you mean 'router.tries'"),
         ("mac.period_s", 1, "Csma has min_exponent"),
         ("planner.epsilon", 0.1, "has no planner"),
-        ("Uniform.side_m", 500, "Set side_m instead"),
         ("router.tries", 0, "router.tries"),
         ("radio.power_dbm", "loud", "radio.power_dbm"),
         ("mac.min_exponent", 7, "max_exponent"),
@@ -152,11 +176,10 @@ def test_a_table_of_cases_can_have_paths_that_only_some_cases_have(cli, tmp_path
 
 @pytest.mark.parametrize("name", sorted(bundled().keys() - {"testbed"}))
 def test_every_listed_path_has_a_meaning_and_takes_its_own_default(name):
-    experiment = Experiment(name)
-    paths = experiment.paths(experiment.values({}))
+    paths = all_paths(built(name, {}))
     assert [path for path, setting in paths.items() if not setting.meaning] == []
     defaults = {path: setting.default for path, setting in paths.items()}
-    assert experiment.paths(experiment.values(defaults)) == paths
+    assert all_paths(built(name, defaults)) == paths
 
 
 @pytest.mark.parametrize("name", WITH_FIELDS)

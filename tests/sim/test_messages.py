@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import motefield as mf
-from sim.messages import sealed
+from sim.messages import MUTABLE_TYPES, sealed
 from tests.rigs import NOTED, mesh, noted, rig
 
 
@@ -102,6 +102,42 @@ def test_neither_the_sender_nor_a_receiver_can_change_what_another_gets(run, mes
         node.on(message, hear)
 
     assert noted(run(rig(mesh(3), {0: talk, 1: meddle, 2: meddle}, mac=mf.MACS[mac]()))) == [3, 3]
+
+
+@dataclass
+class Route:
+    hops: int
+
+
+@dataclass(frozen=True)
+class Nested(mf.Message):
+    route: Route | None = None
+    packet: mf.Packet | None = None
+    inner: mf.Message | None = None
+
+
+def changeable(node, how):
+    return {
+        "dataclass": lambda: Nested(route=Route(0)),
+        "packet": lambda: Nested(packet=node.packets.generate(10, content=Route(0))),
+        "message": lambda: Nested(inner=Nested(route=Route(0))),
+    }[how]()
+
+
+@pytest.mark.parametrize("how", ["dataclass", "packet", "message"])
+def test_what_lies_deep_in_a_frozen_message_is_not_shared_either(run, how):
+    MUTABLE_TYPES.discard(Nested)
+
+    def meddle(node):
+        def hear(got, *_):
+            route = got.packet.content if got.packet else (got.inner or got).route
+            route.hops += 1
+            node.record(NOTED, amount=route.hops)
+
+        node.on(Nested, hear)
+
+    actions = {0: lambda node: node.send(changeable(node, how)), 1: meddle, 2: meddle}
+    assert noted(run(rig(mesh(3), actions))) == [1, 1]
 
 
 def test_a_message_with_no_size_says_how_to_give_one():

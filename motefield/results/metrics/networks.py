@@ -78,6 +78,8 @@ def lifetime_measures(run: Record) -> Measures:
     # A death that a restart undid does not count toward these two.
     for_good = dead.filter(pl.col("dead") == pl.col("dead").cum_min(reverse=True))
     deaths_us = dict(for_good.select("dead", "t_us").reverse().rows())
+    if run.summary.get("energy_harvested_j"):  # the sun may yet undo any of them
+        deaths_us = {}
     before = pl.col("born_us") <= (lives["t_us"].min() if len(lives) else run.end_us)
     return {
         "half_dead_s": seconds(deaths_us.get((nodes + 1) // 2)),

@@ -159,3 +159,20 @@ def test_a_clustering_of_ones_own_needs_only_lead(run):
     assert set(finished.nodes["head"].drop_nulls()) == set(range(0, 30, 5))
     assert finished.summary["reached_head_share"] > 0.97
     assert finished.summary["delivery_ratio"] > 0.97
+
+
+def test_packets_wait_for_the_routes_of_a_slow_mac(run):
+    field = {"nodes": 30, "anchors": 6, "side_m": 95, "duration_s": 40_000, "battery_j": None}
+    assert run("lifetime", **field, **{"mac.period_s": 2}).summary["delivery_ratio"] >= 0.97
+
+
+def test_failures_come_before_the_batteries_end_a_lifetime(run):
+    finished = run("lifetime", nodes=21, side_m=70, battery_j=3, fail_share=0.5)
+    assert finished.events("died")["t_us"].to_list()[:10] == [900_000_000] * 10
+
+
+def test_a_night_without_sun_is_not_a_lifetime(run):
+    field = {"nodes": 8, "anchors": 4, "side_m": 40, "battery_j": 2, "duration_s": 60_000}
+    summary = run("lifetime", **field, solar_w=0.001).summary
+    assert summary["nodes_alive"] == 1
+    assert summary["last_death_s"] is summary["half_dead_s"] is None

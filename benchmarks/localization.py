@@ -1,4 +1,4 @@
-"""The tables of docs/localization.md, over seeds 1 to 10. Name some, or none for all."""
+"""The tables of docs/results/localization.md, over seeds 1 to 10. Name some, or none for all."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""`locate` on measured and synthetic networks: the tables of docs/locate.md.
+"""`locate` on measured and synthetic networks: the tables of docs/results/locate.md.
 
     python -m benchmarks.locate [measured] [methods] [synthetic] [speed]
 

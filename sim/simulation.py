@@ -69,6 +69,7 @@ def simulate(
             save_manifest()
         raise
     manifest.update(trace_digest=writer.digest(), trace_bytes=writer.size_bytes())
+    manifest["absent_kinds"] = writer.absent_kinds()
     manifest["settled"] = clock.now_us < microseconds(scenario.duration_s)
     save_manifest()
     return manifest

@@ -138,7 +138,14 @@ class Record:
                 raise unknown("event kind", kind, declared)
         columns = [column for kind in kinds for column in declared[kind]]
         own = dict.fromkeys(["t_us", "node", *(["kind"] if len(kinds) > 1 else []), *columns])
+        if set(kinds).issubset(self.manifest.get("absent_kinds", ())):
+            return self._no_events.select(*own).lazy()  # spares a pass over the trace
         return self._whole.filter(pl.col("kind").is_in(kinds)).select(*own)
+
+    @functools.cached_property
+    def _no_events(self) -> pl.DataFrame:
+        with self.reading():
+            return pl.DataFrame(schema=self._whole.collect_schema())
 
     def events(self, *kinds: str) -> pl.DataFrame:
         """`scan`, read into memory."""

@@ -138,6 +138,10 @@ class TraceWriter:
     def kinds(self) -> Mapping[str, Kind]:
         return {buffer.kind.name: buffer.kind for buffer in self._buffers.values()}
 
+    def absent_kinds(self) -> list[str]:
+        """Those of which no event has been flushed."""
+        return [name for name, kind in self.kinds.items() if self._buffers[kind].last_us is None]
+
     def size_bytes(self) -> int:
         return sum(part.stat().st_size for part in self._parts)
 

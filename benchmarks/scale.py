@@ -76,7 +76,8 @@ def ten_times():
 
 def main():
     command_run("wildlife", duration_s=3600)  # compiles the kernels
-    tables = {make.__name__: make for make in (field_sizes, stacks, ten_times)}
+    # `stacks` comes last, since a child's peak memory counts its parent's.
+    tables = {make.__name__: make for make in (field_sizes, ten_times, stacks)}
     for name in sys.argv[1:] or tables:
         tables[name]()
 

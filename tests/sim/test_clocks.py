@@ -56,18 +56,19 @@ def test_a_handler_gets_the_arrival_by_its_own_clock(run):
     assert noted(finished) == [pytest.approx(start_us * 1.0001, abs=1)]
 
 
-def first_tries(run, mac):
+def first_tries(run, mac, tolerance_ppm=40):
     """Of unicasts 10 minutes apart between clocks 80 ppm apart, the share that needs no retry."""
 
     def talk(node):
         node.every(600, lambda: node.send(Note(), 1, lambda it: node.record(NOTED, amount=it[1])))
 
-    finished = run(
-        rig(
-            mesh(2), {0: talk}, radio=CC2420, mac=mac, drifts_ppm={0: 40, 1: -40}, duration_s=12_500
-        )
-    )
+    clocks = {"hardware": Hardware(clock_drift_ppm=tolerance_ppm), "drifts_ppm": {0: 40, 1: -40}}
+    finished = run(rig(mesh(2), {0: talk}, radio=CC2420, mac=mac, duration_s=12_500, **clocks))
     return noted(finished).count(1) / 20
+
+
+def test_nodes_are_told_the_data_sheet_and_not_the_true_drifts(run):
+    assert first_tries(run, Lpl(), tolerance_ppm=5) < 0.2
 
 
 def test_it_is_the_guard_that_finds_a_drifting_sleeper(run, monkeypatch):

@@ -176,3 +176,8 @@ def test_a_night_without_sun_is_not_a_lifetime(run):
     summary = run("lifetime", **field, solar_w=0.001).summary
     assert summary["nodes_alive"] == 1
     assert summary["last_death_s"] is summary["half_dead_s"] is None
+
+
+def test_a_channel_check_shorter_than_an_assessment_is_refused(run):
+    with pytest.raises(mf.InputError, match="128 µs"):
+        run("collection", mac=mf.Lpl(check_s=1e-5))

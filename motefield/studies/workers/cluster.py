@@ -59,11 +59,16 @@ def _minding_the_workers(client: Any, scheduler: str) -> Iterator[None]:
                         "waits for another; Ctrl-C ends it, and keeps the finished runs."
                     )
 
+    # A result that is lost with its worker is computed again, which Dask need not announce.
+    dasks_log = logging.getLogger("distributed.client")
+    level = dasks_log.level
+    dasks_log.setLevel(logging.ERROR)
     threading.Thread(target=watch, args=(staffed,), daemon=True).start()
     try:
         yield
     finally:
         ended.set()
+        dasks_log.setLevel(level)
 
 
 def _connect(scheduler: str) -> Any:

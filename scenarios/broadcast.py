@@ -15,7 +15,7 @@ AIR = mf.Air(
     shadowing_db=0,
     fading_db=0,
     duration_s=10,
-    fixed=("range_m", "exponent", "warmup_s"),
+    fixed=("range_m", "exponent", "warmup_s", "gps_error_m"),
 )
 
 

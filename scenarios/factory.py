@@ -46,7 +46,7 @@ def scenario(
         fail_share: The share of the routers, and of the sensing nodes, that die at once.
     """
     field: mf.Deployment = (
-        mf.Plant(site.nodes, site.anchor_count, site.side_m, layout, router_share)
+        mf.Plant(site.nodes, site.anchor_count, site.side_m, layout, router_share, site.height_m)
         if site.nodes_file is None
         else mf.staffed(site.nodes_file, router_share)
     )

@@ -8,7 +8,13 @@ import motefield as mf
 SITE = mf.Site(nodes=300, anchors=30, side_m=300, fail_at_s=0, fixed=("duration_s", "warmup_s"))
 QUIET_S = 30
 # So steep a loss makes the range a sharp disc, and RSSI's 1 dB steps 2.3% of the distance.
-DISC_EXPONENT = 10
+DISC = {
+    "exponent": 10,
+    "near_exponent": 10,
+    "shadowing_db": 0,
+    "fading_db": 0,
+    "irregularity_db": 0,
+}
 
 
 @mf.with_groups
@@ -53,11 +59,11 @@ def scenario(
     )
     if range_noise_m is not None:
         site = replace(site, radio=replace(site.profile, rssi_max_dbm=None))
-        channel = site.make_channel(exponent=DISC_EXPONENT, shadowing_db=0, fading_db=0)
+        channel = site.make_channel(**DISC)
     noise = {"range_noise_m": range_noise_m or 0}
     settling = [mf.CramerRaoBound(True, range_noise_m or 0), mf.StopWhenQuiet(mf.SENT, QUIET_S)]
     return site.scenario(
-        mf.CShaped(site.nodes, site.anchor_count, site.side_m)
+        mf.CShaped(site.nodes, site.anchor_count, site.side_m, height_m=site.height_m)
         if shape == "c"
         else site.make_field(),
         channel,

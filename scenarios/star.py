@@ -16,7 +16,7 @@ def scenario(
     hidden: bool = False,
     payload_bytes: mf.Count = 50,
     rssi_dbm: Annotated[float, Field(ge=-200, le=0)] = -70,
-    motes: mf.Motes = mf.Motes(radio="ns-3", duration_s=60),
+    motes: mf.Motes = mf.Motes(radio="ns-3", duration_s=60, fixed=("gps_error_m",)),
 ) -> mf.Scenario:
     """Node 0 is the sink. Queues have no limit.
 

@@ -27,7 +27,7 @@ def scenario(
 
     Args:
         sensing_m: Every node this near an event reports it.
-        altitude_m: A UAV's height above the sensors.
+        altitude_m: A UAV's height above the highest sensor.
         poll_s: Time between a UAV's polls.
     """
     field, channel = site.make_field(), site.make_channel()

@@ -31,7 +31,7 @@ class Scenario:
         duration_s: The simulated time.
         radio: The radio that every node has.
         battery_j: The battery of every node, or of each role. The others have mains power.
-        hardware: The processor, clock and solar panel of every node, or of each role.
+        hardware: The processor, clock, GPS and solar panel of every node, or of each role.
         drifts_ppm: The true drift of some nodes' clocks, by number, in place of a random one.
         animals: The animals that nodes can notice.
         uavs: The UAVs, and their base.
@@ -81,7 +81,7 @@ class Scenario:
         guests = filter(None, (part.guest(layout) for part in self.all_parts))
         stacks += [(guest.role, guest.stack) for guest in guests]
         tolerances_ppm = [self.hardware_of(role).clock_drift_ppm for role, _ in stacks]
-        network = Network(stacks, max(tolerances_ppm))
+        network = Network(stacks, max(tolerances_ppm), flat=layout.flat)
         if any(not 0 <= node < len(layout.points) for node in self.drifts_ppm):
             raise InputError(f"drifts_ppm: nodes are numbered from 0 to {len(layout.points) - 1}.")
         self.channel.check(self.radio)

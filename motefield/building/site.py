@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field
-
 from motefield.building.groups import INTERNAL, Group
 from motefield.building.localizers import choose_localizer
 from motefield.building.paths import edited
@@ -20,19 +18,21 @@ from protocols.mac.choices import MACS
 from protocols.mac.mac import Mac
 from protocols.routing.router import SINK_ROLES
 from sim.node import Protocol
-from sim.node.hardware import Hardware, Ppm, Watts
-from sim.radio.channel import Channel, LogDistance, Sigma
+from sim.node.hardware import GpsError, Hardware, Ppm, Watts
+from sim.radio.channel import Channel, Exponent, LogDistance, Sigma
+from sim.radio.irregular import Irregular
 from sim.radio.profiles import CC2420, NS3_RADIO, SUB_GHZ, RadioProfile
+from sim.radio.two_slope import TwoSlope
 from sim.scenario import Scenario
 from sim.settings import Count, InputError, NonNegative, Positive, Share
 from sim.streams import Streams
-from sim.world.deployment import Deployment, Uniform
+from sim.world.deployment import Deployment, Height, Uniform
 from sim.world.faults import RandomFailures
 from sim.world.movement import RandomWaypoint, Speed
 from sim.world.world import Part
 
 RADIOS = {"cc2420": CC2420, "sub-ghz": SUB_GHZ, "ns-3": NS3_RADIO}
-CHANNELS = {"log-distance": LogDistance}
+CHANNELS = {"log-distance": LogDistance, "two-slope": TwoSlope, "irregular": Irregular}
 
 Stack = Sequence[Protocol]
 
@@ -46,6 +46,7 @@ class Motes(Group):
     battery_j: Annotated[Positive | None, about("Each sensor's battery; none for mains.")] = None
     solar_w: Annotated[Watts, about("A solar panel's mean power over day and night.")] = 0
     clock_drift_ppm: Annotated[Ppm, about("Each clock is fast or slow by up to this.")] = 0
+    gps_error_m: Annotated[GpsError, about("The RMS horizontal error of an anchor's fix.")] = 0
     fail_share: Annotated[Share, about("The share of the sensors that die at once.")] = 0
     fail_at_s: Annotated[NonNegative | None, about("When they die; by default halfway.")] = None
     duration_s: DurationS = 900
@@ -101,7 +102,11 @@ class Motes(Group):
             radio=self.profile,
             stack=stack,
             battery_j=battery_j,
-            hardware=Hardware(clock_drift_ppm=self.clock_drift_ppm, solar_w=self.solar_w),
+            hardware=Hardware(
+                clock_drift_ppm=self.clock_drift_ppm,
+                solar_w=self.solar_w,
+                gps_error_m=self.gps_error_m,
+            ),
             parts=parts,
             duration_s=self.duration_s,
             warmup_s=self.duration_s / 10 if self.warmup_s is None else self.warmup_s,
@@ -118,7 +123,7 @@ class Air(Motes):
 
     channel: Annotated[Choice, one_of(CHANNELS)] = "log-distance"
     range_m: Annotated[RangeM, about("Where half of the default radio's lone frames decode.")] = 40
-    exponent: Annotated[float, Field(ge=1, le=10), about("Path-loss exponent.")] = 3
+    exponent: Annotated[Exponent, about("Path-loss exponent; for two-slope, the far one.")] = 3
     shadowing_db: Annotated[Sigma, about("σ of the loss that is fixed for each link.")] = 4
     fading_db: Annotated[Sigma, about("σ of the loss that varies with each frame.")] = 2
     moving_share: Annotated[Share, about("The share of the sensors without GPS that walk.")] = 0
@@ -168,8 +173,12 @@ class Site(Air):
     nodes: Nodes = 100
     anchors: Annotated[Count | None, about("Nodes with GPS; with none, a tenth.")] = None
     side_m: SideM = 170
+    height_m: Annotated[Height, about("The field's thickness: heights lie evenly within it.")] = 0
     nodes_file: Annotated[
-        Path | None, about("A table of id, x, y and anchor, in place of nodes, anchors and side_m.")
+        Path | None,
+        about(
+            "A table of id, x, y, z and anchor, in place of nodes, anchors, side_m and height_m."
+        ),
     ] = None
 
     @property
@@ -181,7 +190,9 @@ class Site(Air):
         if self.nodes_file is None and sinks > self.nodes:
             raise InputError(f"sinks={sinks} is more than nodes={self.nodes}.")
         roles = {"sink": sinks} if sinks else {}
-        return field_of(self.nodes, self.anchor_count, self.side_m, self.nodes_file, roles)
+        return field_of(
+            self.nodes, self.anchor_count, self.side_m, self.nodes_file, roles, self.height_m
+        )
 
 
 def _profile(choice: Choice) -> RadioProfile:

@@ -77,6 +77,7 @@ def field_of(
     side_m: float,
     nodes_file: str | Path | None = None,
     roles: Mapping[str, int] | None = None,
+    height_m: float = 0,
 ) -> Uniform | Surveyed:
     """The nodes of `nodes_file` or, without one, a random field.
 
@@ -84,7 +85,7 @@ def field_of(
     any node is left to the file, and so is a node that the file gives a role.
     """
     if nodes_file is None:
-        return Uniform(nodes, anchors, side_m, roles or {})
+        return Uniform(nodes, anchors, side_m, roles or {}, height_m)
     return _surveyed(nodes_file, roles or {})
 
 

@@ -27,7 +27,7 @@ from protocols.localizer import Estimate
 from sim.messages import Message
 from sim.settings import PositiveCount, settings
 from sim.trace.events.localization import PROMOTED
-from sim.wire import Address, Real8, Real16, Rows, Serial8
+from sim.wire import Address, Coordinate, Real8, Real16, Rows, Serial8
 
 MOST_NEIGHBOURS = 13
 # Paths of few hops use links that shadowing made seem short.
@@ -51,13 +51,13 @@ class Position(Message):
     """
 
     purpose = PURPOSE
-    estimate: Estimate
+    estimate: tuple[Coordinate, Coordinate, Real8 | None]
     number: Serial8
     neighbours: Annotated[Array, Rows(Address, Real16, Real16, Real8, Serial8)]
 
 
-OWN_BYTES = Position(Estimate(0, 0), 0, []).size_bytes
-NEIGHBOUR_BYTES = Position(Estimate(0, 0), 0, [None]).size_bytes - OWN_BYTES
+OWN_BYTES = Position((0, 0, 0), 0, []).size_bytes
+NEIGHBOUR_BYTES = Position((0, 0, 0), 0, [None]).size_bytes - OWN_BYTES
 
 
 def model_of(loss: PathLoss, wake_dbm: float = -math.inf) -> Model:
@@ -137,9 +137,9 @@ class Cooperative(HopLocalizer):
         if self.estimate and self.speaks and (news or self._owed):
             self._owed = max(self._owed - 1, 0)
             self._beacons += 1
-            x, y, sigma_m = self.estimate
+            x, y, sigma_m, _ = self.estimate
             rows, self._turn = compose(self._table, float(x), float(y), self._room, self._turn)
-            self.node.send(Position(Estimate(x, y, sigma_m or 0.0), self._beacons, rows))
+            self.node.send(Position((x, y, sigma_m or 0.0), self._beacons, rows))
         return news or flooding or self._owed > 0
 
     def _hear(self, position: Position, sender: int, rssi_dbm: float) -> None:

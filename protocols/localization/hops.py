@@ -133,7 +133,7 @@ class DvHop(HopLocalizer):
             self.complain(reason)
         elif references := self.references(paths):
             estimate = self.solver.estimate(references, self.key)
-            if estimate != self.estimate:
+            if not self.estimate or estimate[:3] != self.estimate[:3]:
                 self.believe(estimate)
         return False
 

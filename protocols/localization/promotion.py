@@ -12,7 +12,7 @@ from protocols.localizer import Estimate
 from sim.messages import Message
 from sim.settings import PositiveCount, settings
 from sim.trace.events.localization import PROMOTED, TOO_FEW_REFERENCES
-from sim.wire import U8
+from sim.wire import U8, Coordinate, Real8
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +20,7 @@ class Reference(Message):
     """A node's estimate and, from an anchor, the state of its links."""
 
     purpose = PURPOSE
-    estimate: Estimate
+    estimate: tuple[Coordinate, Coordinate, Real8 | None]
     state: U8
 
 
@@ -68,12 +68,12 @@ class Promotion(RoundLocalizer):
             if not self._solved and not self._rounds_left:
                 self._solve()
             elif self._solved and self.estimate:
-                self.node.send(Reference(self.estimate, self._state(self.estimate)))
+                self.node.send(Reference(self.estimate[:3], self._state(self.estimate)))
         return self._rounds_left > 0
 
     def _hear(self, reference: Reference, sender: int, rssi_dbm: float) -> None:
         # An anchor goes on measuring its links to other anchors, whose lengths it knows.
-        if self._solved and (reference.estimate.sigma_m or not self.node.is_anchor):
+        if self._solved and (reference.estimate[2] or not self.node.is_anchor):
             return
         self._references[sender] = reference
         if sender in self._readings:

@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, TypeVar
 from pydantic import Field
 
 from protocols.localization.ranging import PathLoss
-from protocols.localizer import Estimate, Localizer
+from protocols.localizer import Localizer
 from protocols.mac.mac import Mac, check_broadcasts
 from sim.messages import Message
 from sim.node import Handler, Network, Process, Protocol
@@ -114,9 +114,9 @@ class RoundLocalizer(Localizer):
         self.node.on(message_type, noisy if self.path_loss.range_noise_m else handler)
 
     def _round(self) -> None:
-        fix = self.node.gps
-        if fix and self.estimate and fix != self.estimate[:2]:
-            self.believe(Estimate(*fix, 0.0))
+        fix = self.gps_estimate()
+        if fix and self.estimate and fix[:2] != self.estimate[:2]:
+            self.believe(fix)
         self.awake = self.act()
         if self.awake:
             self.node.after(self.period_s * self.random.uniform(0.5, 1.5), self._round)

@@ -174,8 +174,13 @@ class Node:
 
     @property
     def gps(self) -> tuple[float, float] | None:
-        """The present position of an anchor or a UAV. Other nodes have no receiver."""
-        return self._world.position(self.id) if self.is_anchor else None
+        """The present fix of an anchor or a UAV. Other nodes have no receiver."""
+        return self._world.fix(self.id) if self.is_anchor else None
+
+    @property
+    def altitude_m(self) -> float | None:
+        """Its z, if it can know that: in a flat field, or from an altimeter, or else from GPS."""
+        return self._world.known_height_m(self.id)
 
     @property
     def battery_j(self) -> float:
@@ -184,7 +189,7 @@ class Node:
 
     @property
     def hardware(self) -> Hardware:
-        """Its data sheet, which gives the tolerance of its clock and not the true drift."""
+        """Its data sheet, which gives the tolerances of its clock and GPS, and not their errors."""
         return self._board.hardware
 
     @property

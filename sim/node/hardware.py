@@ -13,6 +13,7 @@ SUN_STEP_S = 1800
 
 Watts = Annotated[float, Field(ge=0, le=1e4)]
 Ppm = Annotated[float, Field(ge=0, le=1000)]
+GpsError = Annotated[float, Field(ge=0, le=1e4)]
 
 
 @frozen
@@ -29,6 +30,9 @@ class Hardware:
         solar_w: The mean power that a solar panel gives a battery over day and night.
         sun: "daily" is half a sine wave for 12 hours, from noon on; "steady" never changes.
         revive_share: A node whose battery ran out restarts when the sun has filled this share.
+        gps_error_m: The RMS horizontal error of an anchor's fix, which is drawn once. In a field
+            that is not flat, the height errs as one horizontal axis does.
+        altimeter: Whether the node knows its true height.
     """
 
     clock_drift_ppm: Ppm = 0
@@ -40,6 +44,13 @@ class Hardware:
     solar_w: Watts = 0
     sun: Literal["daily", "steady"] = "daily"
     revive_share: Annotated[float, Field(ge=0.001, le=1)] = 0.1
+    gps_error_m: GpsError = 0
+    altimeter: bool = False
+
+    @property
+    def gps_axis_m(self) -> float:
+        """σ of a fix along one axis."""
+        return self.gps_error_m / math.sqrt(2)
 
     def sunshine_w(self, step: int) -> float:
         """The panel's mean power in the half hour of that number."""

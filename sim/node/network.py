@@ -7,12 +7,16 @@ T = TypeVar("T")
 
 
 class Network:
-    """The roles that there are, their stacks, and the worst tolerance of their clocks."""
+    """The roles that there are, their stacks, and the worst tolerance of their clocks.
+
+    `flat` is whether all the field's nodes have the same height. UAVs and their base do not count.
+    """
 
     def __init__(
-        self, stacks: Iterable[tuple[str, Sequence[object]]], clock_drift_ppm: float
+        self, stacks: Iterable[tuple[str, Sequence[object]]], clock_drift_ppm: float, *, flat: bool
     ) -> None:
         self.clock_drift_ppm = clock_drift_ppm
+        self.flat = flat
         self._stacks = list(stacks)
         self.roles = frozenset(role for role, _ in self._stacks)
 

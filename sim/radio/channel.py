@@ -13,6 +13,8 @@ from sim.radio.profiles import Floats, RadioProfile
 from sim.settings import InputError, LossDb, NonNegative, Positive, Share, frozen
 
 Sigma = Annotated[float, Field(ge=0, le=30)]
+Exponent = Annotated[float, Field(ge=1, le=10)]
+Distance = Annotated[float, Field(ge=1, le=1e6)]
 
 
 @frozen
@@ -59,6 +61,16 @@ class Channel:
         """A further loss on each of a sender's paths: by direction, terrain, channel or time."""
         return 0.0
 
+    @property
+    def gain_limit_db(self) -> float:
+        """`most_gain_db`. Override it where that follows from other settings."""
+        return self.most_gain_db
+
+    @property
+    def pair_spread_db(self) -> float:
+        """For the bound: σ of the mean of a pair's two directions around the mean loss."""
+        return self.shadowing_db
+
     def check(self, radio: RadioProfile) -> None:
         """Raises `InputError`, before the run, if it cannot go with this radio."""
 
@@ -87,13 +99,15 @@ class LogDistance(Channel):
         reference_loss_db: The loss at 1 m.
     """
 
-    range_m: Annotated[float, Field(ge=1, le=1e6)] | None = None
-    exponent: Annotated[float, Field(ge=1, le=10)] = 3
+    range_m: Distance | None = None
+    exponent: Exponent = 3
     reference_loss_db: Annotated[float, Field(ge=-300, le=300)] | None = None
 
     def __post_init__(self) -> None:
         if (self.range_m is None) == (self.reference_loss_db is None):
-            raise InputError("LogDistance takes exactly one of range_m and reference_loss_db.")
+            raise InputError(
+                f"{type(self).__name__} takes exactly one of range_m and reference_loss_db."
+            )
 
     def rssi_at_1m_dbm(self, radio: RadioProfile) -> float:
         if self.reference_loss_db is not None:

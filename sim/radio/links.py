@@ -59,6 +59,8 @@ class Links:
         self._channel = channel
         self._radio = radio
         self._motion = motion
+        self._streams = streams
+        self._gain_limit_db = channel.gain_limit_db
         self._reach_m = 0.0
         self.has_extra_loss = type(channel).extra_loss_db is not Channel.extra_loss_db
         self.stale_us = math.inf
@@ -98,12 +100,14 @@ class Links:
         self, sender: int, receivers: Any, channel: int, now_us: int
     ) -> tuple[Floats | float, Paths]:
         ends_m = self._motion.positions(now_us, [sender]), self._motion.positions(now_us, receivers)
-        paths = Paths(sender, receivers, ends_m, self._radio, channel, now_us / US_PER_S)
+        paths = Paths(
+            sender, receivers, ends_m, self._radio, channel, now_us / US_PER_S, self._streams
+        )
         loss_db = self._channel.extra_loss_db(paths, self._radio) if len(receivers) else 0.0
-        if not np.greater_equal(loss_db, -self._channel.most_gain_db - 1e-6).all():
+        if not np.greater_equal(loss_db, -self._gain_limit_db - 1e-6).all():
             raise InputError(
                 f"{type(self._channel).__name__}.extra_loss_db gave {np.min(loss_db):g} dB. It "
-                f"must be a number, and gain at most most_gain_db={self._channel.most_gain_db:g}."
+                f"must be a number, and gain at most most_gain_db={self._gain_limit_db:g}."
             )
         return np.minimum(loss_db, 300), paths
 
@@ -159,7 +163,7 @@ class Links:
             snr_db = channel.mean_rssi_dbm(distance_m, radio) - radio.noise_dbm
             record["snr_db"] = np.maximum(snr_db, -300)
             luck_db = (
-                CLIP_SIGMAS * (channel.shadowing_db + 2 * channel.gain_db) + channel.most_gain_db
+                CLIP_SIGMAS * (channel.shadowing_db + 2 * channel.gain_db) + self._gain_limit_db
             )
             audible = distance_m[snr_db + luck_db >= radio.cutoff_db]
             self._reach_m = audible.max(initial=0) * 10 ** (1 / LOSS_STEPS_PER_DECADE)
@@ -199,7 +203,7 @@ class Links:
     def _realized(self, pairs: Pairs, now_us: int) -> tuple[Pairs, Records]:
         snr_db = self._snrs_db(pairs, now_us)
         moving = self._motion.top_speeds[pairs].any(axis=1)
-        kept = moving | (snr_db + self._channel.most_gain_db >= self._radio.cutoff_db)
+        kept = moving | (snr_db + self._gain_limit_db >= self._radio.cutoff_db)
         return _links(pairs[kept], np.where(moving, np.nan, snr_db)[kept], -1.0)
 
     def _listed(self, table: LinkTable) -> tuple[Pairs, Records]:

@@ -4,12 +4,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.radio.profiles import Floats, RadioProfile
+from sim.streams import Streams
 
 
 class Paths:
     """`from_m` and `to_m` have a row of x, y and z for each of the `receivers`.
 
-    It notes what a channel reads, so that a loss is kept for as long as it must hold.
+    `streams` are the run's, for a loss that is drawn at random: the same name gives the same
+    draws at every call. It notes what a channel reads, so that a loss is kept for as long as it
+    must hold.
     """
 
     def __init__(
@@ -20,10 +23,12 @@ class Paths:
         radio: RadioProfile,
         channel: int,
         t_s: float,
+        streams: Streams,
     ) -> None:
         self.sender = sender
         self.receivers = receivers
         self.from_m, self.to_m = np.broadcast_arrays(*ends_m)
+        self.streams = streams
         self.read_channel = self.read_time = False
         self._radio = radio
         self._channel = channel

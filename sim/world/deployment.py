@@ -16,6 +16,7 @@ SENSOR = "sensor"
 
 NodeCount = Annotated[int, Field(ge=1, le=MAX_NODES)]
 Length = Annotated[float, Field(gt=0, le=1e7)]
+Height = Annotated[float, Field(ge=0, le=1e5)]
 Bounds = tuple[float, float, float, float]
 
 
@@ -34,6 +35,11 @@ class Layout:
     names: Sequence[str] | None = None
     crs: str | None = None
 
+    @property
+    def flat(self) -> bool:
+        """Whether all the nodes have the same height."""
+        return not np.ptp(self.points[:, 2])
+
 
 class Deployment:
     """A way to place nodes. Subclass it, and draw only from `streams`."""
@@ -51,12 +57,14 @@ class Uniform(Deployment):
         anchors: So many know their positions.
         side_m: The side of the square field.
         roles: Gives each role to so many nodes, counted from the last. The others are sensors.
+        height_m: The field's thickness. Heights lie evenly between 0 and this.
     """
 
     nodes: NodeCount
     anchors: Count = 0
     side_m: Length = 100
     roles: Mapping[str, Count] = field(default_factory=dict)
+    height_m: Height = 0
 
     def __post_init__(self) -> None:
         for name, count in ("anchors", self.anchors), ("roles", sum(self.roles.values())):
@@ -71,7 +79,7 @@ class Uniform(Deployment):
         flat = streams.arrays("deployment").uniform(0, self.side_m, (self.nodes, 2))
         special = [role for role, count in self.roles.items() for _ in range(count)]
         return Layout(
-            points=np.column_stack([flat, np.zeros(self.nodes)]),
+            points=with_heights(flat, self.height_m, streams),
             anchors=np.arange(self.nodes) < self.anchors,
             roles=[SENSOR] * (self.nodes - len(special)) + special[::-1],
             bounds=self.bounds,
@@ -110,6 +118,13 @@ class Points(Deployment):
             roles=[self.roles.get(node, SENSOR) for node in range(len(points))],
             bounds=self.bounds or bounds_of(points),
         )
+
+
+def with_heights(
+    flat: NDArray[np.float64], height_m: float, streams: Streams
+) -> NDArray[np.float64]:
+    """Adds a random z from a stream of its own, so that a field's thickness moves no x or y."""
+    return np.column_stack([flat, streams.arrays("heights").uniform(0, height_m, len(flat))])
 
 
 def bounds_of(points: NDArray[np.float64]) -> Bounds:

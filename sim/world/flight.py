@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Annotated
 
+import numpy as np
 import simpy
 from pydantic import Field
 
@@ -70,7 +71,7 @@ class Uav(Part):
         stack: Its protocols, a `Pilot` among them.
         home: Where it starts, and recharges.
         speed_m_s: Its speed over the ground.
-        altitude_m: Its height above the ground.
+        altitude_m: Its height above the field's highest node.
         battery_j: The energy for flying, or None for no limit. An empty battery ends the UAV.
         recharge_s: The time on the ground for a full battery.
         rotor: The model of its power in flight.
@@ -85,19 +86,25 @@ class Uav(Part):
     rotor: Rotor = Rotor()
 
     def guest(self, layout: Layout) -> Guest:
-        return Guest("uav", (*self.home, self.altitude_m), self.speed_m_s, self.stack)
+        return Guest("uav", (*self.home, self._z_m(layout)), self.speed_m_s, self.stack)
 
     def run(self, world: World) -> None:
         for node, part in world.guests.items():
             if part is self and node not in world.flights:
                 world.flights[node] = Airframe(self, node, world)
-                facts = {"node": node, "speed_m_s": self.speed_m_s, "altitude_m": self.altitude_m}
+                above_home_m = round(
+                    self._z_m(world.layout) - _ground_m(world.layout, self.home), 6
+                )
+                facts = {"node": node, "speed_m_s": self.speed_m_s, "altitude_m": above_home_m}
                 world.facts.setdefault("uavs", []).append(facts)
+
+    def _z_m(self, layout: Layout) -> float:
+        return float(layout.points[:, 2].max()) + self.altitude_m
 
 
 @frozen
 class Base(Part):
-    """A radio on the ground at the UAVs' home.
+    """A radio on the ground at the UAVs' home, which is as high as the nearest node.
 
     Args:
         stack: The protocols that it runs.
@@ -108,7 +115,11 @@ class Base(Part):
     home: Point
 
     def guest(self, layout: Layout) -> Guest:
-        return Guest("base", (*self.home, 0), 0, self.stack)
+        return Guest("base", (*self.home, _ground_m(layout, self.home)), 0, self.stack)
+
+
+def _ground_m(layout: Layout, place: Point) -> float:
+    return float(layout.points[np.hypot(*(layout.points[:, :2] - place).T).argmin(), 2])
 
 
 class Airframe:

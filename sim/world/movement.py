@@ -25,7 +25,7 @@ class RandomWaypoint(Part):
     """Nodes walk straight to a random point of the field, pause, and walk on.
 
     After Johnson and Maltz 1996, at one speed, so that the mean speed does not decay. Anchors stay
-    put, and a node that dies ends its leg and then rests.
+    put, a walker keeps its height, and a node that dies ends its leg and then rests.
 
     Args:
         share: The share of the other nodes that move.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sim.settings import Count, InputError, Share, frozen
 from sim.streams import Streams
-from sim.world.deployment import Deployment, Layout, Length, NodeCount
+from sim.world.deployment import Deployment, Height, Layout, Length, NodeCount, with_heights
 
 GATEWAY, COORDINATOR, ROUTER, SENSING = ROLES = ("gateway", "coordinator", "router", "sensing")
 GOLDEN = (math.sqrt(5) - 1) / 2
@@ -27,6 +27,7 @@ class Plant(Deployment):
         side_m: The side of the square field.
         layout: Nodes at random, or on a grid.
         router_share: The share of the nodes that forward for others.
+        height_m: The field's thickness. Heights lie evenly between 0 and this, also on a grid.
     """
 
     nodes: NodeCount
@@ -34,6 +35,7 @@ class Plant(Deployment):
     side_m: Length = 100
     layout: Literal["random", "grid"] = "random"
     router_share: Share = 1 / 3
+    height_m: Height = 0
 
     def __post_init__(self) -> None:
         if self.anchors > self.nodes:
@@ -50,7 +52,7 @@ class Plant(Deployment):
         shuffled = streams.arrays("anchors").permutation(self.nodes).tolist()
         shuffled.sort(key=lambda node: (GATEWAY, ROUTER, SENSING, COORDINATOR).index(roles[node]))
         return Layout(
-            points=np.column_stack([flat, np.zeros(self.nodes)]),
+            points=with_heights(flat, self.height_m, streams),
             anchors=np.isin(np.arange(self.nodes), shuffled[: self.anchors]),
             roles=roles,
             bounds=(0, 0, self.side_m, self.side_m),

@@ -19,6 +19,6 @@ class CShaped(Uniform):
     def place(self, streams: Streams) -> Layout:
         square = super().place(streams)
         cells = streams.arrays("cells").choice(C_CELLS, self.nodes)
-        points = square.points / 3
+        points = square.points / (3, 3, 1)
         points[:, :2] += cells * self.side_m / 3
         return dataclasses.replace(square, points=points)

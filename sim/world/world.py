@@ -130,6 +130,8 @@ class World:
             scenario.drifts_ppm.get(node, draws[node] * own.clock_drift_ppm) + 0.0
             for node, own in enumerate(hardware)
         ]
+        self._gps_errors_m = self.streams.arrays("gps").normal(size=(len(hardware), 3))
+        self._gps_errors_m *= [[own.gps_axis_m] for own in hardware]
         self.boards = [
             Board(
                 *(node, clock, self.medium, hardware[node]),
@@ -185,6 +187,17 @@ class World:
 
     def position(self, node: int) -> tuple[float, float]:
         return self.motion.position(node)
+
+    def fix(self, node: int) -> tuple[float, float]:
+        """Where a node's GPS puts it."""
+        (x, y), (east_m, north_m, _) = self.position(node), self._gps_errors_m[node].tolist()
+        return x + east_m, y + north_m
+
+    def known_height_m(self, node: int) -> float | None:
+        z = float(self.motion.legs["z"][node])
+        if self.network.flat or self.boards[node].hardware.altimeter:
+            return z
+        return z + float(self._gps_errors_m[node, 2]) if self.has_gps[node] else None
 
     def stop(self) -> None:
         """Ends the run after the events of this instant."""

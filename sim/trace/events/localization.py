@@ -4,10 +4,12 @@ from sim.trace.events.kinds import Kind, Reason
 
 ESTIMATE = Kind(
     "estimate",
-    "The node's new estimate of its own position; sigma_m is the RMS error that it expects.",
+    "The node's new estimate of its own position; sigma_m is the RMS error that it expects. "
+    "z is empty if it has no height.",
     x=float,
     y=float,
     sigma_m=float,
+    z=float,
 )
 PROMOTED = Kind("promoted", "The node became a reference for others.")
 UNLOCALIZED = Kind("unlocalized", "The node has no position, for this reason.", reason=str)

@@ -156,7 +156,7 @@ class _Network:
             links = self.links(node, localized)
             known = self.references(links, self.path_loss.distance_m(self.rssi_dbm[links]))
             if obstacle(known.points) is AMBIGUOUS:
-                beliefs[node] = Swarm("gwo", "decibels").estimate(known, self.key + node)
+                beliefs[node] = Swarm("gwo", "decibels").estimate(known, self.key + node)[:3]
                 centre = known.points.mean(axis=0)
                 normal = np.linalg.svd(known.points - centre, full_matrices=False)[2][-1]
                 # Half the time the truth is the mirror point, twice as far away as the line.
@@ -187,7 +187,7 @@ def _promote(
                 readings = network.rssi_dbm[links, None].tolist()
                 ranges_m = ranging.ranges_m(peers.tolist(), readings, states[peers].tolist())
                 known = network.references(links, ranges_m)
-                network.beliefs[node] = method.solver.estimate(known, network.key + int(node))
+                network.beliefs[node] = method.solver.estimate(known, network.key + int(node))[:3]
         fresh = network.localized() & ~localized
 
 
@@ -213,7 +213,7 @@ def _count_hops(network: _Network, method: DvHop) -> None:
     for node in np.flatnonzero(~network.anchors).tolist():
         own = [path._replace(metres=hop_m[path.anchor]) for path in paths[node]]
         if not obstacle(columns(own)[1]) and (known := method.references(own)):
-            network.beliefs[node] = method.solver.estimate(known, network.key + node)
+            network.beliefs[node] = method.solver.estimate(known, network.key + node)[:3]
 
 
 def _cooperate(network: _Network, method: Cooperative) -> None:
@@ -221,7 +221,7 @@ def _cooperate(network: _Network, method: Cooperative) -> None:
     for node in np.flatnonzero(~network.anchors).tolist():
         hops, points, lengths_m = columns(paths[node])
         if not obstacle(points):
-            beliefs[node] = first_guess(hops, points, lengths_m, network.key + node)
+            beliefs[node] = first_guess(hops, points, lengths_m, network.key + node)[:3]
     # Nodes whose nearest anchors lie on a line start from their neighbours.
     _promote(network, Promotion(network.path_loss), None)
     seekers = network.localized() & ~network.anchors

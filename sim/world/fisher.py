@@ -1,7 +1,7 @@
 """The cooperative Cramér-Rao bound (Patwari et al. 2003): a yardstick, which needs the truth."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,46 +25,75 @@ def cramer_rao_m(
     points: Floats,
     anchors: NDArray[np.bool_],
     pairs: Indices,
-    exponent: float,
+    exponent: float | Callable[[Floats], Floats],
     shadowing_db: float,
     range_noise_m: float = 0.0,
+    priors_m: Floats | None = None,
 ) -> Floats:
-    """The least RMS error that an unbiased estimate of each node's x and y can have.
+    """The least RMS error that an estimate of each node's position can have.
 
     Each pair in `pairs`, listed one way or both, adds u uᵀ / σ² to the Fisher matrix: u is its
-    direction, and σ² = (d × shadowing_db × ln 10 / (10 × exponent))² + range_noise_m². The result
-    is NaN for anchors, for nodes with fewer than three links, and where the links fix no position.
-    `points` may have a third column of known heights.
+    direction, and σ² = (d × shadowing_db × ln 10 / (10 × exponent))² + range_noise_m². `exponent`
+    may be a function of d. The result is NaN for anchors, for nodes with fewer than three links,
+    and where the links fix no position.
+
+    `priors_m` is shaped like `points`, and has the σ with which each coordinate is known before
+    any link: 0 if exactly, and infinite if not at all. By default anchors and heights are exact.
     """
+    if priors_m is None:
+        priors_m = np.zeros(points.shape)
+        priors_m[~anchors, :2] = np.inf
     pairs = np.unique(np.sort(pairs, axis=1) @ [len(points), 1])
     pairs = np.column_stack(np.divmod(pairs, len(points)))
+    width_m = max(float(np.ptp(points, axis=0).max()), 1e-3)
     offsets = points[pairs[:, 0]] - points[pairs[:, 1]]
-    width_m = max(float(np.ptp(points[:, :2], axis=0).max()), 1e-3)
     distance_m = np.maximum(np.linalg.norm(offsets, axis=1), 1e-4 * width_m)
-    sigma_m = np.hypot(distance_m * shadowing_db * math.log(10) / (10 * exponent), range_noise_m)
-    slopes = offsets[:, :2] / (distance_m * np.maximum(sigma_m, 1e-6 * width_m))[:, None]
-    columns = 2 * pairs[:, :, None] + np.arange(2)
-    jacobian = sparse.csr_array(
-        (np.hstack([slopes, -slopes]).ravel(), columns.ravel(), 4 * np.arange(len(pairs) + 1)),
-        shape=(len(pairs), 2 * len(points)),
-    )
-    fisher = (jacobian.T @ jacobian).tocsr()
-
-    unknown = np.flatnonzero(~anchors)
-    bound_m = np.full(len(points), np.nan)
-    window = WINDOW_ANCHORS * len(unknown) // max(len(points) - len(unknown), 1)
-    window = min(max(window, LEAST_WINDOW), MOST_WINDOW)
-    for tile, others in _tiles(points[unknown, :2], window):
-        # With the tile last, its covariance needs only the corner of the Cholesky factor.
-        rows = (2 * unknown[np.append(others, tile), None] + np.arange(2)).ravel()
-        block = fisher[rows][:, rows].toarray(order="F")
-        np.fill_diagonal(block, block.diagonal() * (1 + 1e-13) + (PRIOR_WIDTHS * width_m) ** -2)
-        factor, _ = lapack.dpotrf(block, lower=True, overwrite_a=True)
-        inverse, _ = lapack.dtrtri(factor[2 * len(others) :, 2 * len(others) :], lower=True)
-        variances = np.einsum("ij,ij->j", inverse, inverse)
-        bound_m[unknown[tile]] = np.sqrt(variances[::2] + variances[1::2])
+    exponents = np.maximum(exponent(distance_m) if callable(exponent) else exponent, 1e-12)
+    sigma_m = np.hypot(distance_m * shadowing_db * math.log(10) / (10 * exponents), range_noise_m)
+    slopes = offsets / (distance_m * np.maximum(sigma_m, 1e-6 * width_m))[:, None]
+    variances = _variances(points, _fisher(pairs, slopes, len(points)), priors_m, anchors, width_m)
+    bound_m = np.sqrt(variances.sum(axis=1))
     links = np.bincount(pairs.ravel(), minlength=len(points))
-    return np.where((links >= LEAST_LINKS) & (bound_m < 2 * width_m), bound_m, np.nan)
+    return np.where(~anchors & (links >= LEAST_LINKS) & (bound_m < 2 * width_m), bound_m, np.nan)
+
+
+def _fisher(pairs: Indices, slopes: Floats, nodes: int) -> sparse.csr_array:
+    """What the links tell, with a row for each coordinate of each node."""
+    axes = slopes.shape[1]
+    columns = axes * pairs[:, :, None] + np.arange(axes)
+    starts = 2 * axes * np.arange(len(pairs) + 1)
+    jacobian = sparse.csr_array(
+        (np.hstack([slopes, -slopes]).ravel(), columns.ravel(), starts),
+        shape=(len(pairs), axes * nodes),
+    )
+    return sparse.csr_array(jacobian.T @ jacobian)
+
+
+def _variances(
+    points: Floats,
+    fisher: sparse.csr_array,
+    priors_m: Floats,
+    anchors: NDArray[np.bool_],
+    width_m: float,
+) -> Floats:
+    """Each coordinate's least variance, given the links' information and the priors'."""
+    is_open = priors_m > 1e-9 * width_m
+    unknown = np.flatnonzero(is_open.any(axis=1))
+    numbers = np.arange(points.size).reshape(points.shape)
+    priors_m = np.minimum(priors_m, PRIOR_WIDTHS * width_m).ravel()
+    variances = np.zeros(points.size)
+    window = WINDOW_ANCHORS * len(unknown) // max(int(anchors.sum()), 1)
+    most = 2 * MOST_WINDOW // max(int(is_open.any(axis=0).sum()), 2)  # the same size of matrix
+    for tile, others in _tiles(points[unknown], min(max(window, LEAST_WINDOW), most)):
+        # With the tile last, its covariance needs only the corner of the Cholesky factor.
+        outer, own = (numbers[unknown[part]][is_open[unknown[part]]] for part in (others, tile))
+        rows = np.append(outer, own)
+        block = fisher[rows][:, rows].toarray(order="F")
+        np.fill_diagonal(block, block.diagonal() * (1 + 1e-13) + priors_m[rows] ** -2.0)
+        factor, _ = lapack.dpotrf(block, lower=True, overwrite_a=True)
+        inverse, _ = lapack.dtrtri(factor[len(outer) :, len(outer) :], lower=True)
+        variances[own] = np.einsum("ij,ij->j", inverse, inverse)
+    return variances.reshape(points.shape)
 
 
 def _tiles(points: Floats, window: int) -> Iterator[tuple[Indices, Indices]]:

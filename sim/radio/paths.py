@@ -27,7 +27,7 @@ class Paths:
     ) -> None:
         self.sender = sender
         self.receivers = receivers
-        self.from_m, self.to_m = np.broadcast_arrays(*ends_m)
+        self.from_m, self.to_m = ends_m[0].repeat(len(receivers), axis=0), ends_m[1]
         self.streams = streams
         self.read_channel = self.read_time = False
         self._radio = radio

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.clock import US_PER_S, Clock
+from sim.kernels import kernel
 from sim.radio.propagation import LEG, Records, whereabouts
 from sim.trace.events.world import MOVED
 from sim.trace.writer import TraceWriter
@@ -25,6 +26,7 @@ class Motion:
         self.top_speeds = top_speeds
         self.legs: Records = np.zeros(len(points), LEG)
         self.legs["x"], self.legs["y"], self.legs["z"] = points.T
+        self._numbers = np.arange(len(points))
         self._clock = clock
         self._trace = trace
 
@@ -37,11 +39,7 @@ class Motion:
 
     def positions(self, now_us: int, nodes: Any = ...) -> NDArray[np.float64]:
         """A row of x, y and z for each node, or for those listed."""
-        legs = self.legs[nodes]
-        elapsed_us = np.minimum(now_us, legs["until_us"]) - legs["from_us"]
-        return np.column_stack(
-            [legs["x"] + legs["vx"] * elapsed_us, legs["y"] + legs["vy"] * elapsed_us, legs["z"]]
-        )
+        return _positions(self.legs, self._numbers[nodes], now_us)
 
     def move(self, node: int, to_x: float, to_y: float, speed_m_s: float) -> int:
         """Sends a node on its way from where it is now, and says how many µs that will take."""
@@ -63,3 +61,12 @@ class Motion:
         )
         self._trace.write(MOVED, node, x, y, to_x, to_y, now_us + trip_us)
         return trip_us
+
+
+@kernel()
+def _positions(legs: Records, nodes: NDArray[np.int64], now_us: int) -> NDArray[np.float64]:
+    points = np.empty((len(nodes), 3))
+    for row, node in enumerate(nodes):
+        x, y, _ = whereabouts(legs[node], now_us)
+        points[row] = x, y, legs[node].z
+    return points

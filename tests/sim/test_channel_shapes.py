@@ -105,3 +105,15 @@ def test_a_path_takes_the_difference_from_log_distance_away(run, channel, plain)
     usual = receptions({})
     assert receptions({"channel": channel, **plain}).equals(usual)
     assert not receptions({"channel": channel}).equals(usual)
+
+
+def test_a_users_channel_draws_from_the_runs_streams(run):
+    @mf.frozen
+    class Worn(mf.LogDistance):
+        def extra_loss_db(self, paths, radio):
+            return paths.streams.arrays("wear", paths.sender).uniform(0, 30)
+
+    scenario = rig([], {0: beacon}, nodes=2, channel=Worn(reference_loss_db=50), duration_s=3)
+    for seed in 1, 2:
+        expected_dbm = round(-50 - Streams(seed).arrays("wear", 0).uniform(0, 30))
+        assert set(got(run(scenario, seed=seed))["rssi_dbm"]) == {expected_dbm}

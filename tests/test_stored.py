@@ -27,6 +27,7 @@ def test_it_opens_whole(stored):
     assert len(run.events("delivered")) == run.summary["packets_delivered"] > 0
     assert run.timeline("value")["value"][-1] == pytest.approx(run.summary["voi"])
     assert run.nodes_at(run.duration_s)["x_est"].equals(run.nodes["x_est"])
+    assert run.nodes_at(run.duration_s)["error_m", "z_est"].equals(run.nodes["error_m", "z_est"])
     assert len(run.graph()) >= 12
     assert motefield.energy_by_protocol(run)["frames"].sum() == run.summary["frames_sent"]
 

@@ -24,7 +24,7 @@ Summary = dict[str, int | float | str | None]
 _MANIFEST_ENTRIES = ("scenario", "parameters", "seed", "world", "kinds", "reasons", "end_us")
 # The columns that can be empty throughout, and so cannot tell their own type.
 _NODE_TYPES = {
-    **dict.fromkeys(["x_est", "y_est", "error_m", "sigma_m", "died_s"], pl.Float64),
+    **dict.fromkeys(["x_est", "y_est", "z_est", "error_m", "sigma_m", "died_s"], pl.Float64),
     **dict.fromkeys(["cell", "head", "parent"], pl.Int64),
     "name": pl.String,
 }
@@ -90,6 +90,8 @@ class Record:
         )
         if len(nodes) != self.world["nodes"]:
             raise self._damaged(f"{files.NODES} lists {len(nodes)} of {self.world['nodes']} nodes")
+        if "z_est" not in nodes.columns:  # format 1
+            nodes = nodes.with_columns(z_est=pl.lit(None, pl.Float64))
         if nodes["name"].str.starts_with("'").any():  # the file guards names against spreadsheets
             return nodes.with_columns(self.placed["name"].head(len(nodes)))
         return nodes
@@ -98,6 +100,11 @@ class Record:
     def placed(self) -> pl.DataFrame:
         """A row for each node at the start, by number. Guests, such as UAVs, come last."""
         return self.events("placed")
+
+    @property
+    def flat(self) -> bool:
+        """Whether all the field's nodes have the same height."""
+        return self.placed["z"].head(self.world["nodes"]).n_unique() == 1
 
     @functools.cached_property
     def timelines(self) -> pl.DataFrame:

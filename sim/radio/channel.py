@@ -77,6 +77,17 @@ class Channel:
     def mean_rssi_dbm(self, distance_m: Floats, radio: RadioProfile) -> Floats:
         return radio.power_dbm - self.loss_db(distance_m, self.rated_for or radio)
 
+    def edge_m(self, radio: RadioProfile) -> float | None:
+        """The farthest that half of this radio's lone frames decode, on the mean loss."""
+        near_m, far_m = 0.01, 1e7
+        for _ in range(3):
+            distance_m = np.geomspace(near_m, far_m, 2001)
+            heard = np.flatnonzero(self.mean_rssi_dbm(distance_m, radio) >= radio.edge_dbm - 1e-9)
+            if not len(heard) or heard[-1] == len(distance_m) - 1:
+                return None
+            near_m, far_m = distance_m[heard[-1] : heard[-1] + 2]
+        return float(f"{near_m:.9g}")
+
     def keeping_loss(self, radio: RadioProfile) -> Self:
         """This channel, with the loss that it has for `radio` whatever radio is used."""
         if self.rated_for:
@@ -139,6 +150,9 @@ class LinkTable(Channel):
     """
 
     links: Sequence[Link]
+
+    def edge_m(self, radio: RadioProfile) -> None:
+        return None
 
     def check(self, radio: RadioProfile) -> None:
         rated = self.rated_for or radio

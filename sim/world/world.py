@@ -163,6 +163,7 @@ class World:
                 "power_steps": scenario.radio.power_steps,
             },
             "channel": _plain(scenario.channel),
+            "range_m": scenario.channel.edge_m(scenario.radio),
         }
 
     @property

@@ -49,9 +49,18 @@ class Vague(mf.Localizer):
         self.node.is_anchor or self.believe(mf.Estimate(0, 0, 1e6))
 
 
+class Level(mf.Localizer):
+    """Is right in the plan of `TOWER`, and sure of it, but has no height."""
+
+    def setup(self):
+        self.node.is_anchor or self.believe(mf.Estimate(0, 0, 1))
+
+
+TOWER = mf.Points([(0, 0, 0), (0, 0, 30), (0, 0, 60)], anchors=[0])
 DELIVERY = ("delivery_ratio", "data_yield", "delivery_so_far", "yield_so_far")
 NOTHING_ARRIVED = ("delay_mean_s", "delay_p95_s", "hops_mean", "energy_per_delivered_j")
-NO_POSITIONS = ("localization_error_mean_m", "localization_coverage", "localization_settled_s")
+ERRORS = ("localization_error_mean_m", "localization_error_over_range")
+NO_POSITIONS = (*ERRORS, "localization_coverage", "localization_settled_s")
 JAM = mf.Jam(0, 0, 1e5)
 
 
@@ -140,7 +149,17 @@ NETWORKS = {
     ),
     "a localizer that claims nothing": (
         seekers(localizer=Vague),
-        over(1e5, "localization_sigma_mean_m"),
+        over(1e5, "localization_sigma_mean_m") | over(1, "localization_error_over_range"),
+    ),
+    "a localizer that ignores heights": (
+        changed(seekers(localizer=Level), field=TOWER),
+        over(44, "localization_error_mean_m", "localization_error_m", "localization_rms_m")
+        | over(1.1, "localization_error_over_range")
+        | under(1e-9, "localization_coverage"),
+    ),
+    "anchors with a bad GPS": (
+        seekers(gps_error_m=60),
+        over(15, "localization_error_mean_m", "localization_bound_rms_m"),
     ),
     "stopped while localizing": (seekers(duration_s=15), undefined("localization_settled_s")),
     "reports without positions": (reserve(localizer=Mute), under(0.6, "sightings_placed_share")),

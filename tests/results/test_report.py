@@ -9,6 +9,7 @@ from playwright.sync_api import sync_playwright
 import motefield
 from motefield import Reason, field_of
 from motefield.results.report import replay
+from tests.metrics.test_three_dimensions import tower
 from tests.rigs import mesh, rig
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -57,6 +58,16 @@ def test_each_frame_is_the_state_of_its_time(opened, reserve, monkeypatch, budge
             expected = nodes.select("x", "y", "x_est", "y_est", "head", "parent").to_numpy()
             expected = np.column_stack([expected, nodes["died_s"].is_not_null()])
             np.testing.assert_allclose(np.array(page.evaluate(STATE), float), expected, atol=0.06)
+
+
+@pytest.mark.parametrize("z", [None, 12])
+def test_a_thick_fields_errors_count_its_heights(opened, run, z):
+    done = run(tower(z))
+    with opened(done) as page:
+        error_m = done.summary["localization_error_mean_m"]
+        assert f"mean error: {error_m:.1f} m" in page.inner_text("#status")
+        assert "plan view" in page.inner_text("#replay h2")
+        assert "at (4, 6, 27)" in page.evaluate("describe(2)")
 
 
 def test_the_controls_change_the_picture(opened, reserve):

@@ -1,6 +1,5 @@
 """How a node came by its position, head and parent, and where its packets and energy went."""
 
-import math
 from collections.abc import Callable, Iterator
 
 import polars as pl
@@ -18,7 +17,7 @@ from motefield.results.explain.words import (
     span,
     table,
 )
-from motefield.results.metrics.positions import true_positions
+from motefield.results.metrics.positions import assumed_height_m, true_positions, with_errors
 from motefield.results.metrics.radio import CONSUMERS, STATES
 from motefield.results.record import Record
 
@@ -61,7 +60,8 @@ class _Story:
         self.tally = collected(own.group_by("kind", "reason").len()).sort(
             "len", "kind", "reason", descending=[True, False, False]
         )
-        self.history = true_positions(run, collected(own.filter(pl.col("kind").is_in(_HISTORIES))))
+        history = collected(own.filter(pl.col("kind").is_in(_HISTORIES)))
+        self.history = with_errors(run, true_positions(run, history))
         self.frames = collected(
             self._own("sent")
             .group_by("purpose", "peer", "reason")
@@ -76,7 +76,7 @@ class _Story:
         placed = self.placed
         yield (
             f"{capital(self.words.node(self.node))}: {printable(placed['role'])}"
-            f"{', anchor' * placed['anchor']}, placed at {point(placed['x'], placed['y'])}."
+            f"{', anchor' * placed['anchor']}, placed at {self._point(placed)}."
         )
         for other in self.words.placed.filter(name=str(self.node))["node"]:
             if other != self.node:
@@ -88,25 +88,28 @@ class _Story:
     def position(self) -> Iterator[str]:
         def tell(event: Event) -> str:
             if event["kind"] == "estimate":
-                error_m = math.hypot(event["x"] - event["true_x"], event["y"] - event["true_y"])
-                rest = self.words.rest(event, "x", "y")
-                return f"estimates {point(event['x'], event['y'])}, {error_m:.1f} m off{rest}"
+                rest = self.words.rest(event, "x", "y", "z")
+                return f"estimates {self._point(event)}, {event['error_m']:.1f} m off{rest}"
             did = "becomes a reference" if event["kind"] == "promoted" else "has no position"
             return did + self.words.cause(event) + self.words.rest(event, "reason")
 
         if self.placed["anchor"]:
-            yield "  It is an anchor, so it knows its position."
+            yield "  It is an anchor, so it has its position from GPS."
         elif self.final.get("x_est") is not None:
-            estimate, truth = (
-                point(self.final[f"x{of}"], self.final[f"y{of}"]) for of in ("_est", "")
-            )
+            estimate, truth = self._point(self.final, "_est"), self._point(self.final)
             yield (
                 f"  After {count(self._total('estimate'), 'estimate')}, it takes itself to be at "
                 f"{estimate}, {self.final['error_m']:.1f} m from the true {truth}."
             )
+            if self.final["z_est"] is None and (z := assumed_height_m(self.run)) is not None:
+                yield f"  It has no height, so the error takes it to be at z = {z:z.1f} m."
         elif self.final and (self._total(*_POSITION) or self.run.nodes["x_est"].count()):
             yield "  It has no estimate at the end."
         yield from self._history(_POSITION, tell)
+
+    def _point(self, row: Event, suffix: str = "") -> str:
+        axes = "xy" if self.run.flat else "xyz"
+        return point(*(row[axis + suffix] for axis in axes))
 
     def head(self) -> Iterator[str]:
         def tell(event: Event) -> str:

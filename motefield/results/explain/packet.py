@@ -55,7 +55,7 @@ class _Story:
         self.words = Words(run)
         here = true_positions(run, events.select("node", "t_us"))
         there = true_positions(run, events.select("t_us", node="peer"))
-        squares = ((here[axis] - there[axis]) ** 2 for axis in ("true_x", "true_y"))
+        squares = ((here[axis] - there[axis]) ** 2 for axis in ("true_x", "true_y", "true_z"))
         self.events = events.with_columns(_apart_m=functools.reduce(operator.add, squares).sqrt())
         self._rivals = _rival_frames(run, events)
 

@@ -84,8 +84,8 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def point(x: float, y: float) -> str:
-    return f"({x:z.1f}, {y:z.1f})"
+def point(*axes: float | None) -> str:
+    return f"({', '.join(f'{axis:z.1f}' for axis in axes if axis is not None)})"
 
 
 def capital(text: str) -> str:

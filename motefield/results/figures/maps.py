@@ -107,7 +107,8 @@ class _Pen:
         self.keys: dict[str, Line2D] = {}
         west, south, east, north = extent(field.run)
         self.unit_m, unit = (1000, "km") if max(east - west, north - south) >= 2000 else (1, "m")
-        axes.set(xlabel=f"x ({unit})", ylabel=f"y ({unit})", aspect="equal")
+        view = "" if field.run.flat else ", plan view"
+        axes.set(xlabel=f"x ({unit}){view}", ylabel=f"y ({unit})", aspect="equal")
         axes.set_xlim(west / self.unit_m, east / self.unit_m)
         axes.set_ylim(south / self.unit_m, north / self.unit_m)
         axes.spines[:].set_visible(True)

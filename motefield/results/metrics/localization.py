@@ -6,16 +6,19 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from motefield.results.metrics.positions import true_positions
+from motefield.results.metrics.positions import true_positions, with_errors
 from motefield.results.metrics.radio import energy_by_protocol
 from motefield.results.metrics.timeline import STEPS, Measures, Timeline, ratio, seconds
 from motefield.results.record import US_PER_S, Record
 
-# The radius, in RMS errors, that holds 95% of a circular Gaussian.
+# The radii, in RMS errors, that hold 95% of a circular Gaussian and of a spherical one (χ² with
+# three degrees of freedom).
 REGION_95 = math.sqrt(-math.log(0.05))
+SPHERE_95 = math.sqrt(7.814728 / 3)
 KEYS = (
     "localized_share",
     *(f"localization_error_{name}_m" for name in ("mean", "median", "rms", "max")),
+    "localization_error_over_range",
     *(f"localization_bound_{name}" for name in ("rms_m", "left_out")),
     *(f"localization_{name}" for name in ("coverage", "sigma_mean_m", "settled_s")),
     *(f"localization_{name}" for name in ("frames", "bytes", "energy_j")),
@@ -60,13 +63,17 @@ def localization_measures(run: Record) -> Measures:
     bounded = over_time(pl.col("bound_m").is_not_null())
     bound_m = np.sqrt(ratio(over_time(pl.col("bound_m") ** 2), bounded))
     error_m = pl.col("error_m")
+    # A height that is exactly right, as an altimeter's, leaves an error in the plane.
+    is_level = pl.col("z").eq_missing(pl.col("true_z")) | run.flat
+    region = pl.when(is_level).then(REGION_95).otherwise(SPHERE_95)
     final = beliefs.filter(end=len(t_us)).select(
         localization_error_mean_m=error_m.mean(),
         localization_error_median_m=error_m.median(),
         localization_error_rms_m=(error_m**2).mean().sqrt(),
         localization_error_max_m=error_m.max(),
+        localization_error_over_range=error_m.mean() / pl.lit(run.world.get("range_m"), pl.Float64),
         localization_sigma_mean_m=pl.col("sigma_m").mean(),
-        localization_coverage=(error_m <= REGION_95 * pl.col("sigma_m")).mean(),
+        localization_coverage=(error_m <= region * pl.col("sigma_m")).mean(),
     )
     use = energy_by_protocol(run).filter(purpose="localization")
     stopped_early = run.manifest.get("settled") and "planned_s" not in run.world
@@ -109,7 +116,7 @@ def _beliefs(run: Record, whose: pl.Expr, t_us: NDArray[np.int64], *, moves: boo
         run.scan("estimate", "unlocalized", "restarted")
         .filter(whose)
         .group_by("node", first=step)
-        .agg(pl.last("kind", "x", "y", "sigma_m"))
+        .agg(pl.last("kind", "x", "y", "z", "sigma_m"))
         .collect(engine="streaming")
         .sort("node", "first")
         .with_columns(end=pl.col("first").shift(-1, fill_value=len(t_us)).over("node"))
@@ -119,5 +126,4 @@ def _beliefs(run: Record, whose: pl.Expr, t_us: NDArray[np.int64], *, moves: boo
         beliefs = beliefs.with_columns(first=pl.int_ranges("first", "end")).explode("first")
         beliefs = beliefs.with_columns(end=pl.col("first") + 1)
     beliefs = true_positions(run, beliefs.with_columns(t_us=t_us[beliefs["first"].to_numpy()]))
-    dx, dy = pl.col("x") - pl.col("true_x"), pl.col("y") - pl.col("true_y")
-    return beliefs.with_columns(error_m=(dx**2 + dy**2).sqrt())
+    return with_errors(run, beliefs)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from motefield.results.metrics.positions import state_at, true_positions
+from motefield.results.metrics.positions import state_at, true_positions, with_errors
 from motefield.results.metrics.radio import final_energy
 from motefield.results.record import US_PER_S, Record
 
@@ -27,24 +27,26 @@ def nodes_at(run: Record, t_us: int) -> pl.DataFrame:
     nodes = true_positions(run, placed).select(
         "node", "z", "role", "name", x="true_x", y="true_y", anchor=pl.col("anchor").cast(pl.Int8)
     )
+    estimates = _state(run, t_us, "estimate").with_columns(t_us=pl.lit(t_us, pl.Int64))
+    estimates = with_errors(run, true_positions(run, estimates))
     for beliefs in (
-        _state(run, t_us, "estimate").select("node", "sigma_m", x_est="x", y_est="y"),
+        estimates.select("node", "error_m", "sigma_m", x_est="x", y_est="y", z_est="z"),
         _state(run, t_us, "head").select("node", "cell", head="peer"),
         _state(run, t_us, "route").select("node", parent="peer"),
         _state(run, t_us, "died").select("node", died_s=pl.col("t_us") / US_PER_S),
     ):
         nodes = nodes.join(beliefs, on="node", how="left", maintain_order="left")
-    error_m = ((pl.col("x_est") - pl.col("x")) ** 2 + (pl.col("y_est") - pl.col("y")) ** 2).sqrt()
     return nodes.select(
         pl.col("node").alias("id"),
-        *("x", "y", "anchor", "x_est", "y_est", error_m.alias("error_m"), "sigma_m", "z"),
-        *("role", "name", "cell", "head", "parent", "died_s"),
+        *("x", "y", "anchor", "x_est", "y_est", "error_m", "sigma_m", "z"),
+        *("role", "name", "cell", "head", "parent", "died_s", "z_est"),
     )
 
 
 def final_nodes(run: Record) -> pl.DataFrame:
     energy = final_energy(run).select("energy_j", id="node")
-    return nodes_at(run, run.end_us).join(energy, on="id", how="left", maintain_order="left")
+    nodes = nodes_at(run, run.end_us).join(energy, on="id", how="left", maintain_order="left")
+    return nodes.select(pl.exclude("z_est"), "z_est")  # format 1's columns keep their places
 
 
 def route_graph(run: Record, t_us: int) -> "nx.DiGraph[int]":

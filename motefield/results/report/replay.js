@@ -35,7 +35,9 @@ const peer = (kind, node) => changes[kind].peer[rows[kind][node]] ?? null;
 const place = (kind, node) => [changes[kind].x[rows[kind][node]], changes[kind].y[rows[kind][node]]];
 const truth = (node) => (has("moved", node) ? place("moved", node) : [nodes.x[node], nodes.y[node]]);
 const distance = ([x, y], [toX, toY]) => Math.hypot(toX - x, toY - y);
-const errorOf = (node) => distance(truth(node), place("estimate", node));
+const heightOf = (node) => changes.estimate.z[rows.estimate[node]] ?? past.assumedHeight ?? nodes.z[node];
+const errorOf = (node) =>
+  Math.hypot(distance(truth(node), place("estimate", node)), heightOf(node) - nodes.z[node]);
 const isHead = (node) => peer("head", node) === node;
 const isEnd = (node) => isHead(node) || past.endRoles.includes(nodes.role[node]);
 const isRouted = (node) => (peer("route", node) ?? Infinity) < everyNode.length;
@@ -226,7 +228,7 @@ function describe(node) {
   const name = nodes.name[node] === null ? "" : ` (${nodes.name[node]})`;
   return [
     `Node ${node}${name}: ${nodes.role[node]}${nodes.anchor[node] ? ", anchor" : ""}`,
-    `at (${truth(node).join(", ")})`,
+    `at (${truth(node).concat(past.flat ? [] : [nodes.z[node]]).join(", ")})`,
     has("estimate", node) && `estimate ${errorOf(node).toFixed(1)} m off`,
     peer("head", node) !== null && `head ${peer("head", node)}`,
     peer("route", node) !== null && `parent ${peer("route", node)}`,

@@ -23,7 +23,7 @@ from motefield.results.figures.maps import (
 from motefield.results.metrics.collection import uav_paths
 from motefield.results.metrics.nodes import CLEARED_BY
 from motefield.results.metrics.paths import Path, animal_paths
-from motefield.results.metrics.positions import true_positions
+from motefield.results.metrics.positions import assumed_height_m, true_positions
 from motefield.results.record import US_PER_S, Record
 
 FRAMES, EARLY_FRAMES = 768, 256
@@ -31,7 +31,7 @@ MAX_CHANGES = 300_000
 MAX_PATH_POINTS = 100_000
 
 _SHOWN = {
-    "estimate": ("x", "y"),
+    "estimate": ("x", "y", "z"),
     "promoted": (),
     "head": ("peer",),
     "route": ("peer",),
@@ -46,7 +46,7 @@ def replay(run: Record) -> dict[str, Any]:
     animals, uavs = animal_paths(run), uav_paths(run)
     stride = math.ceil(sum(map(len, [*animals.values(), *uavs.values()])) / MAX_PATH_POINTS)
     names = run.world.get("animals", {}).get("names", [])
-    nodes = run.placed.head(run.world["nodes"]).select("x", "y", "anchor", "role", "name")
+    nodes = run.placed.head(run.world["nodes"]).select("x", "y", "z", "anchor", "role", "name")
 
     def columns(table: pl.DataFrame) -> dict[str, list[Any]]:
         rounded = table.with_columns(pl.col(pl.Float64).fill_nan(None).round(max(digits, 0)))
@@ -63,6 +63,8 @@ def replay(run: Record) -> dict[str, Any]:
         "cells": run.world.get("cells"),
         "times": (times_us / US_PER_S).tolist(),
         "nodes": columns(nodes),
+        "flat": run.flat,
+        "assumedHeight": assumed_height_m(run),
         "endRoles": END_ROLES,
         "changes": {name: columns(table) for name, table in changes.items()},
         "headColours": head_colours(run.nodes),

@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -23,8 +24,10 @@ from motefield.results.numbers import readable
 
 if TYPE_CHECKING:
     from motefield.studies.folder.reading import Sweep
+    from motefield.studies.statistics.contest import Contest
 
 TABLE_ROWS = 60
+NOTE_WIDTH = 100
 
 JobsOption = Annotated[
     int | None, typer.Option(help="Processes on this machine; by default one for each core.")
@@ -34,6 +37,10 @@ SchedulerOption = Annotated[
 ]
 WhereOption = Annotated[
     list[str] | None, typer.Option(metavar="NAME=A,B", help="Take only cases with these values.")
+]
+BaselineOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=VALUE", help="Set the others against these; else the first."),
 ]
 PartialOption = Annotated[
     bool, typer.Option("--partial", help="Take the finished runs of an incomplete sweep.")
@@ -76,12 +83,15 @@ def sweep(
 def compare(
     sources: Annotated[list[Path], typer.Argument(metavar="RUN_OR_SWEEP...")],
     out: Annotated[Path, typer.Option(help="The folder for the figures and tables.")],
-    label: Annotated[list[str] | None, typer.Option(help="A name for each, in order.")] = None,
-    where: WhereOption = None,
-    baseline: Annotated[
+    label: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="Set the others against these; else the first."),
+        typer.Option(
+            metavar="NAME=TEXT",
+            help="What to call a method or a folder; repeatable. Or a plain name for each folder.",
+        ),
     ] = None,
+    where: WhereOption = None,
+    baseline: BaselineOption = None,
     timeline: Annotated[list[str] | None, typer.Option(help="Draw only this; repeatable.")] = None,
     partial: PartialOption = False,
     force: Annotated[bool, typer.Option("--force", help="Replace another comparison.")] = False,
@@ -94,7 +104,7 @@ def compare(
     found = comparing.compare(
         *sources,
         out=out,
-        labels=label,
+        labels=assignments("--label", label) if "=" in "".join(label or ()) else label,
         where=_lists("--where", where),
         baseline=assignments("--baseline", baseline),
         timelines=timeline,
@@ -104,18 +114,8 @@ def compare(
     cells = [[as_text(cell) for cell in row] for row in found.parameters.rows()]
     print_rows([found.parameters.columns, *cells])
     for key in headline_keys(list(found.groups.values())):
-        changes = {row[1]: row[2:] for row in found.differences.filter(key=key).rows()}
-        rows = [(key, "mean ± 95%", "difference ± 95%", "from")]
-        for _, group, mean, _, high, n, runs in found.means.filter(key=key).rows():
-            change = base = ""
-            if mean is None and key.endswith("_format_1"):
-                continue
-            if group in changes and changes[group][1] is not None:
-                base, difference, _, top, _, paired = changes[group]
-                change = _estimate(difference, top) + ("" if paired else ", unpaired")
-            rows.append((f"  {group}", _estimate(mean, high, n, runs), change, base))
         print()
-        print_rows(rows)
+        _print_contest(found.contest, key)
     print(f"The comparison is in {out}", file=sys.stderr)
 
 
@@ -126,14 +126,23 @@ def plot(
     out: Annotated[Path, typer.Option(help="A .pdf, .png, .svg or .eps file.")],
     by: Annotated[str | None, typer.Option(metavar="NAME", help="A curve for each value.")] = None,
     where: WhereOption = None,
+    label: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=TEXT", help="What to call a method or an axis; repeatable."),
+    ] = None,
+    baseline: BaselineOption = None,
     partial: PartialOption = False,
 ) -> None:
-    """Draw a key against a parameter, and write the same as LaTeX and CSV."""
+    """Draw a key against a parameter, test the methods, and write both as LaTeX and CSV."""
     from motefield.studies import comparing
 
-    comparing.plot(
-        folder, x=x, y=y, by=by, where=_lists("--where", where), out=out, partial=partial
+    labels, against = assignments("--label", label), assignments("--baseline", baseline)
+    found = comparing.plotted(
+        folder, x, y, by, _lists("--where", where), labels, against, out, partial
     )
+    for key in found.keys if found.contest.baselines else ():
+        _print_contest(found.contest, key)
+        print()
     print(f"Wrote {out}, {out.with_suffix('.tex')} and {out.with_suffix('.csv')}", file=sys.stderr)
 
 
@@ -216,6 +225,42 @@ def _print_sweep(study: "Sweep") -> None:
     shown = f"The first {TABLE_ROWS} cases' means" if len(groups) > TABLE_ROWS else "Means"
     where = f"in {study.folder}" if study.complete else f"{study.folder} is incomplete"
     print(f"{shown} ± 95%. {study.state}: {where}", file=sys.stderr)
+
+
+def _print_contest(contest: "Contest", key: str) -> None:
+    from motefield.studies.statistics.intervals import are_paired, difference, interval
+    from motefield.studies.tables import MARKS, notes, p_text
+
+    outcomes = contest.outcomes(key)
+    rankings = {case: contest.ranking(key, case) for case in contest.cases}
+    rows = [(key, "mean ± 95%", "difference ± 95%", "from", "Holm's p", "mean rank")]
+    cases = list(contest.cases)
+    for label in sorted(contest.groups, key=lambda label: cases.index(contest.places[label][0])):
+        group = contest.groups[label]
+        mean, _, high, n = interval(group.by_seed(key).values())
+        if mean is None and key.endswith("_format_1"):
+            continue
+        change = base = p = ""
+        if outcome := outcomes.get(label):
+            base = outcome.baseline
+            sides = group.by_seed(key), contest.groups[base].by_seed(key)
+            apart = difference(*sides)
+            change = _estimate(apart.mean, apart.high) + (
+                "" if are_paired(*sides) else ", unpaired"
+            )
+            p = f"{p_text(outcome.p_holm)} {MARKS.get(outcome.verdict, '')}"
+        case, method = contest.places[label]
+        rank = ranking.rank(method) if (ranking := rankings[case]) else None
+        estimate = _estimate(mean, high, n, len(group.samples))
+        rows.append((f"  {label}", estimate, change, base, p, f"{rank:.2f}" if rank else ""))
+    filled = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    print_rows(list(zip(*filled, strict=True)))
+    lines = notes(contest, key)
+    if len(contest.cases) > 1 and (overall := contest.ranking(key)):
+        ranks = "; ".join(f"{method} {overall.rank(method):.2f}" for method in overall.methods)
+        lines.append(f"Mean ranks over all cases: {ranks}.")
+    for line in textwrap.wrap(" ".join(lines), NOTE_WIDTH, break_on_hyphens=False):
+        print(f"  {line}")
 
 
 def _estimate(mean: float | None, high: float | None, n: int = 0, runs: int = 0) -> str:

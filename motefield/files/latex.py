@@ -1,8 +1,12 @@
 """LaTeX tables that need no package, and in which users' text stays text."""
 
 import math
+import re
+import textwrap
 import unicodedata
 from collections.abc import Sequence
+
+NARROWEST_NOTE = 50
 
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -56,6 +60,7 @@ _GREEK = dict(
 )
 _SYMBOLS = {"±": "pm", "×": "times", "÷": "div", "·": "cdot", "≤": "leq", "≥": "geq", "≠": "neq"}
 _SYMBOLS |= {"≈": "approx", "∞": "infty", "→": "to", "←": "gets", "√": "surd", "µ": "mu"}
+_SYMBOLS |= {"↓": "downarrow", "↑": "uparrow", "†": "dagger"}
 _WORDS = {character: f"$\\{name}$" for character, name in (_GREEK | _SYMBOLS).items()}
 _WORDS |= {"−": "$-$", "°": r"$^\circ$", "²": "$^2$", "³": "$^3$", "–": "--", "—": "---"}
 _WORDS |= {"‘": "`", "’": "'", "“": "``", "”": "''", "ß": r"\ss{}", "ı": r"\i{}"}
@@ -96,16 +101,44 @@ def estimate(mean: float | None, high: float | None, n: int, runs: int) -> str:
     return f"${mean:.{decimals}f}{spread}${count}"
 
 
-def tabular(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """The title and the header are text; the rows are LaTeX already."""
+def number(text: str) -> str:
+    """Such as "0.02" or "3e-05"."""
+    digits, _, exponent = text.partition("e")
+    return rf"${digits} \times 10^{{{int(exponent)}}}$" if exponent else f"${digits}$"
+
+
+def marks(symbols: str) -> str:
+    """Raised symbols after a number. They take no room, which keeps the numbers in line."""
+    raised = "".join(f"\\{_SYMBOLS[symbol]}" for symbol in symbols)
+    return rf"\rlap{{$^{{{raised}}}$}}" if raised else ""
+
+
+def tabular(
+    title: str,
+    header: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    *,
+    footer: Sequence[Sequence[str]] = (),
+    note: str = "",
+) -> str:
+    """The title, the header and the note are text; the rows and the footer are LaTeX already."""
+    heads = [*map(escaped, header)]
     lines = [
         rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}",
         r"\hline",
         rf" & \multicolumn{{{len(header) - 1}}}{{c}}{{{escaped(title)}}} \\",
-        " & ".join(map(escaped, header)) + r" \\",
-        r"\hline",
-        *(" & ".join(row) + r" \\" for row in rows),
-        r"\hline",
-        r"\end{tabular}",
     ]
-    return "\n".join(lines) + "\n"
+    for part in filter(None, ([heads], rows, footer)):
+        lines += [*(" & ".join(row) + r" \\" for row in part), r"\hline"]
+    # Lines of about the table's width, since a paragraph would need its width from a package.
+    width = sum(max(map(_length, column)) + 3 for column in zip(heads, *rows, strict=True))
+    lines += [
+        rf"\multicolumn{{{len(header)}}}{{l}}{{\footnotesize {escaped(line)}}} \\[-0.5ex]"
+        for line in textwrap.wrap(note, max(width, NARROWEST_NOTE), break_on_hyphens=False)
+    ]
+    return "\n".join([*lines, r"\end{tabular}"]) + "\n"
+
+
+def _length(cell: str) -> int:
+    """Roughly its number of characters in print."""
+    return len(re.sub(r"[${}^]", "", re.sub(r"\\[a-z]+", ".", cell)))

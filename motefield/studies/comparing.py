@@ -1,18 +1,23 @@
 """`compare` and `plot`: from runs and sweeps to files for a paper."""
 
+import dataclasses
 import json
 import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from motefield.files.csv_out import write_csv
 from motefield.results.run import Run
+from motefield.studies import tables
 from motefield.studies.comparison import MOST_OVERLAID, Comparison, Entry, entries_of_runs
 from motefield.studies.folder.files import is_sweep
 from motefield.studies.folder.reading import Sweep
+from motefield.studies.statistics.contest import Contest
 from motefield.studies.statistics.curves import Curves
-from motefield.studies.statistics.samples import Group, select
+from motefield.studies.statistics.headlines import headline_keys
+from motefield.studies.statistics.labels import Labels
+from motefield.studies.statistics.samples import Group, as_text, differing, select
 from sim.settings import InputError, unknown
 from sim.trace.manifest import write_json
 
@@ -28,6 +33,12 @@ TABLE_MARK = "% Written by motefield plot: means and half their 95% Student-t in
 log = logging.getLogger("motefield")
 
 
+class Plot(NamedTuple):
+    figure: "Figure"
+    contest: Contest
+    keys: list[str]
+
+
 def opened(source: Source, *, partial: bool = False) -> Run | Sweep:
     """A run or a sweep, afresh from its folder. Only a sweep can be taken in part."""
     folder = source.folder if isinstance(source, Run | Sweep) else Path(source)
@@ -37,7 +48,7 @@ def opened(source: Source, *, partial: bool = False) -> Run | Sweep:
 def compare(
     *sources: Source | Sequence[Source],
     out: str | Path | None = None,
-    labels: Sequence[str] | None = None,
+    labels: Mapping[str, str] | Sequence[str] | None = None,
     where: Mapping[str, object] | None = None,
     baseline: Mapping[str, object] | None = None,
     timelines: Sequence[str] | None = None,
@@ -47,8 +58,8 @@ def compare(
     """Sets runs and sweeps' cases side by side, as `motefield compare` does.
 
     Args:
-        out: A folder for the figure as PNG and PDF, and the tables as CSV.
-        labels: A name for each run or sweep.
+        out: A folder for the figure as PNG and PDF, and the tables as CSV and LaTeX.
+        labels: The text for a method or a folder, by its name; or a name for each run or sweep.
         where: Take only the cases with these values, or with one of a list of them.
         baseline: Values of the cases that the others are set against; by default the first.
         timelines: The timelines to draw; by default the usual ones and the scenarios' own.
@@ -59,14 +70,27 @@ def compare(
     studies = [opened(source, partial=partial) for some in listed for source in some]
     if not studies:
         raise InputError("There is nothing to compare: name runs or sweeps.")
-    if labels and len(labels) != len(studies):
-        raise InputError(f"There are {len(labels)} labels for {len(studies)} runs and sweeps.")
-    entries = _entries(studies, labels)
+    by_name = labels if isinstance(labels, Mapping) else {}
+    in_order = None if isinstance(labels, Mapping) else labels
+    if in_order and len(in_order) != len(studies):
+        raise InputError(f"There are {len(in_order)} labels for {len(studies)} runs and sweeps.")
+    entries = _entries(studies, in_order)
+    groups = [entry.group for entry in entries]
+    varied = [*dict.fromkeys([*differing(groups), *(name for e in entries for name in e.varied)])]
+    folders, paths = _folder_names(studies), [study.folder.as_posix() for study in studies]
+    texts = Labels.checked(by_name, groups, varied, [*folders, *paths])
+    # A folder that is named after a method does not take that method's label.
+    values = {as_text(group.parameters.get(name)) for group in groups for name in varied}
+    own = {name: text for name, text in texts.texts.items() if name not in values}
+    if own:
+        named = zip(folders, paths, strict=True)
+        entries = _entries(studies, [own.get(name, own.get(path, name)) for name, path in named])
     chosen = {id(group) for group in select([entry.group for entry in entries], where)}
     comparison = Comparison(
         [entry for entry in entries if id(entry.group) in chosen],
         baseline=baseline,
         timelines=[timelines] if isinstance(timelines, str) else timelines,
+        labels=texts,
     )
     if out is not None:
         _write(comparison, Path(out), [str(study.folder.resolve()) for study in studies], force)
@@ -80,6 +104,8 @@ def plot(
     y: str,
     by: str | None = None,
     where: Mapping[str, object] | None = None,
+    labels: Mapping[str, str] | None = None,
+    baseline: Mapping[str, object] | None = None,
     out: str | Path | None = None,
     partial: bool = False,
 ) -> "Figure":
@@ -88,29 +114,49 @@ def plot(
     Args:
         by: The parameter with a curve for each value. Others that vary get curves too.
         where: Take only the cases with these values, or with one of a list of them.
-        out: The figure's file. The same numbers go beside it, as .tex and as .csv.
+        labels: The text for a method, a parameter or the key, by its name.
+        baseline: Values of the method that the others are tested against; by default the first.
+        out: The figure's file. Its numbers and their tests go beside it, as .tex and as .csv.
         partial: Take the finished runs of an incomplete sweep.
     """
+    return plotted(sweep, x, y, by, where, labels, baseline, out, partial).figure
+
+
+def plotted(
+    sweep: Source,
+    x: str,
+    y: str,
+    by: str | None,
+    where: Mapping[str, object] | None,
+    labels: Mapping[str, str] | None,
+    baseline: Mapping[str, object] | None,
+    out: str | Path | None,
+    partial: bool,
+) -> Plot:
+    """Does what `plot` does, and also gives the tests."""
     from motefield.results.figures.style import save
-    from motefield.studies.figures.curves import curves_figure, curves_latex
+    from motefield.studies.figures.curves import curves_figure
 
     folder = sweep.folder if isinstance(sweep, Run | Sweep) else sweep
-    groups = select(_groups(study := Sweep(folder, partial=partial)), where)
-    for name in filter(None, (x, by)):
+    groups = _groups(study := Sweep(folder, partial=partial))
+    for name in filter(None, (x, by, *(baseline or ()))):
         if name not in study.varied:
             raise unknown("varied parameter", name, study.varied)
     if x == by:
         raise InputError(f"{x} cannot be both along the axis and a curve for each value.")
-    curves = Curves.of(groups, x, [by] if by else [])
+    curves = Curves.of(select(groups, where), x, [by] if by else [])
     keys = curves.shown_with(y)
+    texts = Labels.checked(labels, groups, study.varied, [*study.varied, *keys])
+    curves = dataclasses.replace(curves, labels=texts, varied=study.varied)
+    contest = curves.contest(baseline)
     figure = curves_figure(curves, keys, columns=1)
     if out is not None:
         file = _claim_plot(Path(out))
-        tables = "\n".join(curves_latex(curves, key) for key in keys)
-        file.with_suffix(".tex").write_text(TABLE_MARK + tables, encoding="utf-8")
-        write_csv(curves.table(keys), file.with_suffix(".csv"))
+        text = "\n".join(tables.curves_latex(curves, contest, key) for key in keys)
+        file.with_suffix(".tex").write_text(TABLE_MARK + text, encoding="utf-8")
+        write_csv(tables.curves_table(curves, contest, keys), file.with_suffix(".csv"))
         save(figure, file)
-    return figure
+    return Plot(figure, contest, keys)
 
 
 def _groups(sweep: Sweep) -> list[Group]:
@@ -121,11 +167,13 @@ def _groups(sweep: Sweep) -> list[Group]:
     return sweep.groups
 
 
-def _entries(studies: Sequence[Run | Sweep], labels: Sequence[str] | None) -> list[Entry]:
+def _folder_names(studies: Sequence[Run | Sweep]) -> list[str]:
     names = [study.folder.resolve().name for study in studies]
-    if len(set(names)) < len(names):
-        names = [study.folder.as_posix() for study in studies]
-    named = list(zip(labels or names, studies, strict=True))
+    return names if len(set(names)) == len(names) else [s.folder.as_posix() for s in studies]
+
+
+def _entries(studies: Sequence[Run | Sweep], labels: Sequence[str] | None) -> list[Entry]:
+    named = list(zip(labels or _folder_names(studies), studies, strict=True))
     runs = [(name, study) for name, study in named if isinstance(study, Run)]
     of_runs = entries_of_runs(runs, are_named=bool(labels), alone=len(runs) == len(studies))
     entries = []
@@ -156,8 +204,11 @@ def _write(comparison: Comparison, out: Path, sources: list[str], force: bool) -
     elif any(out.iterdir()):
         raise InputError(f"{out} is not empty, and holds no comparison. Choose another folder.")
     write_json(out / COMPARISON, mark)
-    for name in ("parameters", "means", "differences", "timelines"):
+    for name in ("parameters", "means", "differences", "tests", "ranks", "timelines"):
         write_csv(getattr(comparison, name), out / f"{name}.csv")
+    keys = headline_keys(list(comparison.groups.values()))
+    text = "\n".join(tables.groups_latex(comparison.contest, key) for key in keys)
+    (out / "tables.tex").write_text(TABLE_MARK.replace("plot", "compare") + text, encoding="utf-8")
     for file in (out / "timelines.png", out / "timelines.pdf"):
         if figure:
             save(figure, file)

@@ -1,4 +1,4 @@
-"""Runs and sweeps side by side: what differs, the means, and the differences."""
+"""Runs and sweeps side by side: what differs, the means, the differences and their tests."""
 
 import functools
 import json
@@ -10,8 +10,10 @@ import polars as pl
 
 from motefield.results.run import Run
 from motefield.studies.statistics.bands import bands
+from motefield.studies.statistics.contest import Contest, conditions
 from motefield.studies.statistics.headlines import headline_timelines
 from motefield.studies.statistics.intervals import are_paired, difference, interval
+from motefield.studies.statistics.labels import Labels
 from motefield.studies.statistics.meanings import told_apart
 from motefield.studies.statistics.samples import (
     Group,
@@ -19,6 +21,8 @@ from motefield.studies.statistics.samples import (
     as_text,
     column,
     differing,
+    method_parameter,
+    methods_of,
     numeric_keys,
     select,
 )
@@ -43,7 +47,7 @@ class Entry(NamedTuple):
 
 
 class Comparison:
-    """Groups of runs side by side. Each table is a polars frame with the column `group`."""
+    """Groups of runs side by side. Each table is a polars frame."""
 
     def __init__(
         self,
@@ -51,12 +55,16 @@ class Comparison:
         *,
         baseline: Mapping[str, object] | None = None,
         timelines: Sequence[str] | None = None,
+        labels: Labels | None = None,
     ) -> None:
         _check_count(len(entries), MOST_GROUPS, "compare")
         groups = told_apart([entry.group for entry in entries])
         entries = [entry._replace(group=new) for entry, new in zip(entries, groups, strict=True)]
-        self.groups = dict(zip(_labels(entries), (e.group for e in entries), strict=True))
-        self._baselines = _baselines(dict(zip(self.groups, entries, strict=True)), baseline)
+        labels = labels or Labels()
+        self.groups = dict(zip(_labels(entries, labels), (e.group for e in entries), strict=True))
+        baselines = _baselines(dict(zip(self.groups, entries, strict=True)), baseline)
+        self.contest = Contest(self.groups, baselines, _places(self.groups, baseline, labels))
+        self._methods = methods_of(groups, differing(groups), entries[0].varied)
         self._wanted = timelines
         self._keys = numeric_keys(self.groups.values())
 
@@ -98,12 +106,22 @@ class Comparison:
         """Group minus baseline, from all their runs. They are `paired` if their seeds agree."""
         rows = []
         for key in self.means["key"].unique(maintain_order=True):
-            for label, baseline in self._baselines.items():
+            for label, baseline in self.contest.baselines.items():
                 sides = self.groups[label].by_seed(key), self.groups[baseline].by_seed(key)
                 rows.append((key, label, baseline, *difference(*sides), are_paired(*sides)))
         schema = dict.fromkeys(("key", "group", "baseline"), pl.String)
         numbers = {"difference": pl.Float64, **_LIMITS, "paired": pl.Boolean}
         return pl.DataFrame(rows, {**schema, **numbers}, orient="row")
+
+    @functools.cached_property
+    def tests(self) -> pl.DataFrame:
+        """Wilcoxon's test of each difference. `p_holm` allows for all the tests of its key."""
+        return self.contest.tests_table(self._keys)
+
+    @functools.cached_property
+    def ranks(self) -> pl.DataFrame:
+        """Mean ranks of three or more methods with Friedman's test, in each case and in "all"."""
+        return self.contest.ranks_table(self._keys)
 
     @functools.cached_property
     def timelines(self) -> pl.DataFrame:
@@ -123,10 +141,9 @@ class Comparison:
         for name in self._wanted or ():
             if name not in known:
                 raise unknown("timeline", name, known)
-        defined = self.timelines.drop_nulls("value")["timeline"].unique().to_list()
-        names = self._wanted or headline_timelines(list(self.groups.values()), defined)
+        names = self._wanted or _telling(list(self.groups.values()), self.timelines)
         runs = {label: len(group.samples) for label, group in self.groups.items()}
-        return timelines_figure(self.timelines, names, runs)
+        return timelines_figure(self.timelines, names, runs, self._methods)
 
 
 def entries_of_runs(
@@ -165,15 +182,43 @@ def _check_count(groups: int, limit: int, verb: str) -> None:
         )
 
 
-def _labels(entries: Sequence[Entry]) -> list[str]:
+def _telling(groups: Sequence[Group], timelines: pl.DataFrame) -> list[str]:
+    """The headline timelines, but for constants. If there are only those, the first."""
+    defined = timelines.drop_nulls("value")
+    names = headline_timelines(groups, defined["timeline"].unique().to_list())
+    # Groups with more nodes have more alive, which says nothing unless some die.
+    level = pl.when(timeline="alive").then("group").alias("level")
+    spans = defined.group_by("timeline", level).agg(span=pl.max("value") - pl.min("value"))
+    changing = set(spans.filter(pl.col("span") > 0)["timeline"])
+    return [name for name in names if name in changing] or names[:1]
+
+
+def _places(
+    groups: Mapping[str, Group], baseline: Mapping[str, object] | None, labels: Labels
+) -> dict[str, tuple[str, str]]:
+    """Each group's case and method. Where parameters do not tell, each group is a method."""
+    listed = list(groups.values())
+    method = method_parameter(listed, differing(listed))
+    compared = list(baseline or ([method] if method else []))
+    fixed = conditions(listed, compared)
+    places = {
+        label: (labels.of(group, fixed), labels.of(group, compared))
+        for label, group in groups.items()
+    }
+    if compared and fixed and len(set(places.values())) == len(groups):
+        return places
+    return {label: ("", label) for label in groups}
+
+
+def _labels(entries: Sequence[Entry], texts: Labels) -> list[str]:
     """The parameters that differ or, where those are too many or the same, the source's name."""
     names = differing([entry.group for entry in entries])
-    labels = [entry.group.label(names) for entry in entries]
+    labels = [texts.of(entry.group, names) for entry in entries]
     in_one_source = len({entry.source for entry in entries}) == 1
     unclear = len(set(labels)) < len(labels) or not all(labels)
-    too_long = max(map(len, labels)) > LONGEST_LABEL and not in_one_source
+    too_long = not in_one_source and any(len(e.group.label(names)) > LONGEST_LABEL for e in entries)
     if unclear or too_long or any(entry.is_named for entry in entries):
-        cases = [e.group.label(name for name in e.varied if name in names) for e in entries]
+        cases = [texts.of(e.group, (name for name in e.varied if name in names)) for e in entries]
         labels = [
             f"{entry.source}: {case}" if case else entry.source
             for entry, case in zip(entries, cases, strict=True)

@@ -9,12 +9,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
+from motefield.results.figures.looks import Look, mark_curves, unlined, unmarked
 from motefield.results.figures.style import ORANGE, styled, time_unit
 from motefield.results.metrics.collection import uav_paths
 from motefield.results.metrics.paths import animal_paths
 from motefield.results.run import Run
-from motefield.studies.figures.series import MARKERS, legend, look, panels, words
+from motefield.studies.figures.series import legend, looks, panels
 from motefield.studies.statistics.intervals import intervals
+from motefield.studies.statistics.words import words
 from sim.grid import OUTSIDE, Grid
 
 TIME_SAMPLES = 5000
@@ -27,13 +29,17 @@ def value_figure(groups: Groups) -> Figure:
     figure, [axes] = panels(1)
     end_s = min(run.duration_s for runs in groups.values() for run in runs)
     t_s, (unit_s, time_label) = np.linspace(0, end_s, 201), time_unit(end_s)
-    for series, runs in enumerate(groups.values()):
+    styles = dict(zip(groups, _looks(groups), strict=True))
+    curves = []
+    for label, runs in groups.items():
         values = [np.interp(t_s, *run.timeline("value").to_numpy().T) for run in runs]
         mean, low, high, _ = intervals(np.array(values))
-        axes.plot(t_s / unit_s, mean, **look(series))
-        axes.fill_between(t_s / unit_s, low, high, color=look(series)["color"], alpha=0.18, lw=0)
+        axes.plot(t_s / unit_s, mean, **unmarked(styles[label]))
+        curves.append((t_s / unit_s, mean))
+        axes.fill_between(t_s / unit_s, low, high, color=styles[label]["color"], alpha=0.18, lw=0)
+    mark_curves(axes, curves, [*styles.values()])
     axes.set(title=words("value"), xlabel=time_label, xlim=(0, end_s / unit_s), ylim=(0, None))
-    keys = [(label, Line2D([], [], **look(series))) for series, label in enumerate(groups)]
+    keys = [(label, Line2D([], [], **style)) for label, style in styles.items()]
     legend(figure, keys, _basis(groups))
     return figure
 
@@ -82,6 +88,11 @@ def visit_figure(groups: Groups) -> Figure:
     return figure
 
 
+def _looks(groups: Groups) -> list[Look]:
+    planners = [runs[0].manifest.get("parameters", {}).get("planner") for runs in groups.values()]
+    return looks(planners if len(set(planners)) > 1 or len(groups) == 1 else [None] * len(groups))
+
+
 def _time_shares(run: Run) -> NDArray[np.float64]:
     """In percent, by row and column."""
     grid = Grid(run.world["cells"]["columns"], run.world["cells"]["bounds"])
@@ -93,17 +104,11 @@ def _time_shares(run: Run) -> NDArray[np.float64]:
 
 
 def _dots(axes: Axes, groups: Groups, key: str, title: str, unit: float = 1) -> None:
-    for series, runs in enumerate(groups.values()):
+    for series, (runs, look) in enumerate(zip(groups.values(), _looks(groups), strict=True)):
         values = np.array([[run.summary[key]] for run in runs], dtype=float) / unit
         mean, _, high, _ = (float(column[0]) for column in intervals(values))
-        axes.errorbar(
-            mean,
-            series,
-            xerr=None if math.isnan(high) else high - mean,
-            color=look(series)["color"],
-            marker=MARKERS[series % len(MARKERS)],
-            markersize=4,
-        )
+        half = None if math.isnan(high) else high - mean
+        axes.errorbar(mean, series, xerr=half, **unlined(look))
     axes.set_yticks(range(len(groups)), list(groups))
     axes.set(title=title, xlim=(0, None), ylim=(len(groups) - 0.5, -0.5))
     axes.grid(axis="x", color="0.92")

@@ -1,58 +1,26 @@
-"""What figures of several series share: panels, legends, and the words on axes."""
+"""What figures of several series share: panels, looks and legends."""
 
 import math
 import textwrap
 from collections.abc import Sequence
-from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from motefield.results.figures.style import COLUMN_INCHES, PAGE_INCHES, PALETTE, StyledFigure
+from motefield.results.figures.looks import Look, method_looks, numbered_look
+from motefield.results.figures.style import COLUMN_INCHES, PAGE_INCHES, StyledFigure
 
-MARKERS = "os^Dv<>P"
-DASHES = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
 _CHARACTERS_PER_INCH = 19
-
-_UNITS = {"bit_s": "bit/s", "m_s": "m/s", "m": "m", "s": "s", "j": "J"}
-_UNITS |= {"db": "dB", "dbm": "dBm", "hz": "Hz", "w": "W", "ppm": "ppm"}
-_WORDS = {
-    "alive": "Nodes alive",
-    "cpu_s": "CPU time (s)",
-    "delay_mean_s": "Mean delay (s)",
-    "delay_so_far_s": "Mean delay so far (s)",
-    "delivery_by_generation": "Delivery by time of generation",
-    "delivery_so_far": "Delivery ratio so far",
-    "epsilon": "ε",
-    "event_delay_mean_s": "Mean delay to pick-up (s)",
-    "collected_share": "Share of events collected",
-    "localization_error_mean_m": "Mean localization error (m)",
-    "localization_error_rms_m": "RMS localization error (m)",
-    "localized": "Share localized",
-    "localized_share": "Share localized",
-    "localization_energy_j": "Radio energy to localize (J)",
-    "value": "Value of information",
-    "voi": "Value of information",
-    "voi_share": "Share of value collected",
-    "yield_so_far": "Data yield so far",
-}
+_HANDLE_CHARACTERS = 10
 
 
-def words(name: str) -> str:
-    """A key or a parameter as an axis label: "range_m" is "Range (m)"."""
-    if name in _WORDS:
-        return _WORDS[name]
-    unit = next((unit for unit in _UNITS if name.endswith(f"_{unit}")), None)
-    stem = (name.removesuffix(f"_{unit}") if unit else name).replace("_", " ")
-    stem = stem.replace(".", " ").strip()
-    return stem[:1].upper() + stem[1:] + (f" ({_UNITS[unit]})" if unit else "")
-
-
-def look(series: int) -> dict[str, Any]:
-    """A colour for each series, and other dashes when the colours run out."""
-    dashes, colour = divmod(series, len(PALETTE))
-    return {"color": PALETTE[colour], "linestyle": DASHES[dashes % len(DASHES)]}
+def looks(methods: Sequence[str | None]) -> list[Look]:
+    """Each series has its method's look or, if they are no methods, that of its place."""
+    named = [method for method in methods if method is not None]
+    if len(named) < len(methods):
+        return [*map(numbered_look, range(len(methods)))]
+    return method_looks(named)
 
 
 def panels(count: int, *, columns: int | None = None) -> tuple[Figure, list[Axes]]:
@@ -71,11 +39,18 @@ def legend(figure: Figure, entries: Sequence[tuple[str, Line2D]], title: str = "
         return
     width, height = figure.get_size_inches()
     room = int(width * _CHARACTERS_PER_INCH)
-    labels = [textwrap.fill(label, room - 8) for label, _ in entries]
-    most = max(1, room // (max(map(len, labels)) + 8))
+    labels = [textwrap.fill(label, room - _HANDLE_CHARACTERS) for label, _ in entries]
+    most = max(1, room // (max(map(len, labels)) + _HANDLE_CHARACTERS))
     rows = math.ceil(len(labels) / most)
     lines = rows + sum(label.count("\n") for label in labels) + bool(title)
     figure.set_size_inches(width, height + 0.14 * lines + 0.1)
     handles = [handle for _, handle in entries]
     columns = math.ceil(len(labels) / rows)
-    figure.legend(handles, labels, loc="outside lower center", ncols=columns, title=title or None)
+    figure.legend(
+        handles,
+        labels,
+        loc="outside lower center",
+        ncols=columns,
+        title=title or None,
+        handlelength=3.2,
+    )

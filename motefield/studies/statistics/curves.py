@@ -1,22 +1,28 @@
 """Summary keys against one parameter, with a curve for each value of the others."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from motefield.studies.statistics.contest import Contest, conditions
 from motefield.studies.statistics.headlines import shown_with
 from motefield.studies.statistics.intervals import Interval, interval, intervals
+from motefield.studies.statistics.labels import Labels
 from motefield.studies.statistics.samples import (
     CPU_KEY,
     Group,
     as_text,
     column,
     differing,
+    method_parameter,
+    methods_of,
     numeric_keys,
+    select,
 )
+from motefield.studies.statistics.words import words
 from sim.settings import InputError, unknown
 
 MOST_CURVES = 32
@@ -32,6 +38,8 @@ class Curves:
     by: list[str]
     xs: list[Any]
     points: dict[str, dict[int, Group]]
+    labels: Labels = field(default_factory=Labels)
+    varied: Sequence[str] = ()
 
     @classmethod
     def of(cls, groups: Sequence[Group], x: str, by: Sequence[str] = ()) -> "Curves":
@@ -62,6 +70,49 @@ class Curves:
     def groups(self) -> list[Group]:
         return [group for curve in self.points.values() for group in curve.values()]
 
+    @property
+    def texts(self) -> list[str]:
+        """What each curve is called in a legend."""
+        return [", ".join(self.labels(g.parameters[n]) for n in self.by) for g in self._firsts]
+
+    @property
+    def methods(self) -> list[str | None]:
+        return methods_of(self._firsts, self.by, [name for name in self.varied if name != self.x])
+
+    @property
+    def _firsts(self) -> list[Group]:
+        return [next(iter(curve.values())) for curve in self.points.values()]
+
+    def title(self, name: str) -> str:
+        return self.labels.texts.get(name) or words(name)
+
+    def contest(self, baseline: Mapping[str, object] | None = None) -> Contest:
+        """Each method against the baseline in the same case; by default against the first.
+
+        The methods are the curves or, if those are numbers and the axis is not, the axis.
+        """
+        groups, names = self.groups, [*self.by, self.x]
+        varying = [name for name in names if name in differing(groups)]
+        splits = [name for name in self.by if name in varying]
+        method = method_parameter(groups, splits[:1]) or method_parameter(groups, varying)
+        compared = list(baseline or ([method] if method else splits[:1]))
+        fixed = [name for name in conditions(groups, compared) if name in names]
+        chosen = select(groups, baseline or {n: groups[0].parameters[n] for n in compared})
+        named = {self.labels.of(group, [self.x, *self.by]): group for group in groups}
+        places = {
+            label: (self.labels.of(group, fixed), self.labels.of(group, compared))
+            for label, group in named.items()
+        }
+        is_chosen = set(map(id, chosen))
+        candidates = [label for label, group in named.items() if id(group) in is_chosen]
+        firsts = {places[label][0]: label for label in reversed(candidates)}
+        baselines = {
+            label: firsts[case]
+            for label, (case, _) in places.items()
+            if case in firsts and id(named[label]) not in is_chosen
+        }
+        return Contest(named, baselines, places)
+
     def intervals(self, key: str) -> dict[str, dict[int, Interval]]:
         return {
             label: {place: interval(group.by_seed(key).values()) for place, group in curve.items()}
@@ -72,7 +123,7 @@ class Curves:
         known = [*numeric_keys(self.groups), CPU_KEY]
         if key not in known:
             raise unknown("summary key", key, known)
-        if not any(v is not None for group in self.groups for v in group.by_seed(key).values()):
+        if not any(group.defines(key) for group in self.groups):
             raise InputError(f"{key} is undefined in every run.")
         return shown_with(key, self.groups)
 

@@ -1,5 +1,6 @@
 """The keys and timelines that are shown by default, and those that must stand beside each."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from motefield.studies.statistics.samples import Group, Sample, numeric_keys
@@ -33,6 +34,7 @@ def _sleeps(sample: Sample) -> bool:
 KEYS: dict[str, Callable[[Sample], object]] = {
     "localized_share": _always,
     "localization_error_mean_m": _always,
+    "localization_error_over_range": _always,
     "localization_energy_j": _only_localizes,
     "delivery_ratio": _has_sensors,
     "data_yield": _has_sensors,
@@ -59,6 +61,20 @@ COMPANIONS = {
 }
 # A share below this leaves out more than the packets that are under way when a run ends.
 NEARLY_ALL = 0.995
+
+_BETTER = {
+    "lower": r"localization_(error_\w+|settled_s|frames|bytes|energy_j)|sighting_error_\w+|cpu_s"
+    r"|(event_|head_|repair_)?delay_(\w+_)?s|energy_(\w+_)?j|transmissions_per_delivered"
+    r"|duty_cycle|join_mean_s|control_(frames|bytes|sent_bytes)",
+    "higher": r"(localized|voi|collected|reached_head|sightings_placed)_share|voi|data_yield"
+    r"|delivery_\w+|throughput_bit_s|lifetime_days|(first_death|half_dead|last_death)_(s|round)",
+}
+
+
+def better(key: str) -> str | None:
+    """Whether "lower" or "higher" is better; None where that is the user's to say."""
+    name = key.removesuffix("_format_1")
+    return next((side for side, keys in _BETTER.items() if re.fullmatch(keys, name)), None)
 
 
 def headline_keys(groups: Sequence[Group]) -> list[str]:

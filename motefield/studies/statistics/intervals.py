@@ -42,7 +42,7 @@ def interval(values: Iterable[float | None]) -> Interval:
 
 
 def are_paired(a: BySeed, b: BySeed) -> bool:
-    return _given(a).keys() == _given(b).keys()
+    return given(a).keys() == given(b).keys()
 
 
 def difference(a: BySeed, b: BySeed) -> Interval:
@@ -51,7 +51,7 @@ def difference(a: BySeed, b: BySeed) -> Interval:
     With the same seeds it is the paired interval, and with no common seed Welch's. Between those
     it allows for the covariance on the common seeds (Derrick, Toher and White 2017).
     """
-    first, second = _given(a), _given(b)
+    first, second = given(a), given(b)
     if are_paired(a, b):
         return interval(value - second[seed] for seed, value in first.items())
     xs, ys = (np.array([*side.values()]) for side in (first, second))
@@ -73,7 +73,7 @@ def difference(a: BySeed, b: BySeed) -> Interval:
     return Interval(mean, mean - half, mean + half, n)
 
 
-def _given(values: BySeed) -> dict[int, float]:
+def given(values: BySeed) -> dict[int, float]:
     return {seed: value for seed, value in values.items() if value is not None}
 
 

@@ -14,6 +14,7 @@ from motefield.results.run import Run
 from sim.settings import InputError, unknown
 
 CPU_KEY = "cpu_s"
+METHOD_PARAMETERS = ("method", "localizer", "planner", "router", "clustering", "mac")
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,9 @@ class Group:
     def by_seed(self, key: str) -> dict[int, float | None]:
         return {sample.seed: sample.number(key) for sample in self.samples}
 
+    def defines(self, key: str) -> bool:
+        return any(sample.number(key) is not None for sample in self.samples)
+
     def label(self, names: Iterable[str]) -> str:
         known = self.parameters
         return ", ".join(f"{name}={as_text(known[name])}" for name in names if name in known)
@@ -115,6 +119,28 @@ def differing(groups: Sequence[Group]) -> list[str]:
         for name in parameter_names(groups)
         if len({as_text(group.parameters.get(name, ...)) for group in groups}) > 1
     ]
+
+
+def method_parameter(groups: Sequence[Group], names: Iterable[str]) -> str | None:
+    """Which of these parameters names a method: a usual one, or else the first that is text."""
+    texts = [n for n in names if any(isinstance(g.parameters.get(n), str) for g in groups)]
+    texts.sort(key=lambda name: name == "scenario")
+    return next((name for name in (*METHOD_PARAMETERS, *texts) if name in texts), None)
+
+
+def methods_of(
+    series: Sequence[Group], splits: Iterable[str], varied: Iterable[str] = ()
+) -> list[str | None]:
+    """The method of each series of a figure, if methods are among the `splits` that part them.
+
+    A series that stands alone has the method that was picked from a sweep, or else its scenario's.
+    """
+    name = method_parameter(series, splits)
+    if len(series) == 1:
+        name = (
+            name or method_parameter(series, varied) or method_parameter(series, METHOD_PARAMETERS)
+        )
+    return [as_text(group.parameters.get(name)) if name else None for group in series]
 
 
 def numeric_keys(groups: Iterable[Group]) -> list[str]:

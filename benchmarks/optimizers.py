@@ -9,7 +9,7 @@ from niapy.task import Task
 
 from benchmarks.timing import table
 from motefield import References, Swarm
-from protocols.localization.swarms import OPTIMIZERS
+from protocols.localization.optimizers import OPTIMIZERS
 
 SIDE_M, ANCHORS, POPULATION, ITERATIONS = 100.0, 8, 100, 100
 PROBLEMS, PEER_PROBLEMS, TURNS = 200, 2, 5
@@ -38,12 +38,11 @@ def with_niapy(problem, seed):
 
 
 def with_kernel(name):
-    optimizer, half_m = OPTIMIZERS[name], SIDE_M / 2
-    search = (half_m, half_m, POPULATION, ITERATIONS)
+    optimizer, half_m = OPTIMIZERS[name].on_ranges, SIDE_M / 2
+    halves = np.full(2, half_m, np.float32)
 
     def solve(problem, seed):
-        x, y = optimizer(problem.terms, False, search, seed)
-        return x + half_m, y + half_m
+        return optimizer((problem.terms, False), halves, POPULATION, ITERATIONS, seed)[0] + half_m
 
     return solve
 

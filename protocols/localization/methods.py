@@ -7,11 +7,11 @@ from typing import Any
 from protocols.localization.cooperative import Cooperative
 from protocols.localization.hops import DvHop
 from protocols.localization.learning import LinkNetwork, MarkovNetwork
+from protocols.localization.optimizers import OPTIMIZERS
 from protocols.localization.promotion import Promotion
 from protocols.localization.ranging import PathLoss
 from protocols.localization.rounds import RoundLocalizer
 from protocols.localization.solvers import LeastSquares, Solver, Swarm
-from protocols.localization.swarms import OPTIMIZERS
 
 
 def _learned(

@@ -1,8 +1,7 @@
-"""The one objective that every swarm minimizes: a weighted sum of squared range residuals.
+"""The objective of localization: a weighted sum of squared range residuals.
 
 A problem is a float32 table with a row for each reference, in coordinates centred on the search.
-Candidates are the columns of a `pack`, whose rows are x, y and cost, so that the processor scores
-many at once.
+Candidates are the columns of a `pack`, whose rows are x, y, perhaps z, and cost.
 """
 
 import math
@@ -15,13 +14,16 @@ from sim.kernels import kernel
 Array = Any
 # Kernels pass np.bool_, because numba compiles a callee anew for each literal.
 Flag = bool | np.bool_
+# The table of terms, and whether residuals are in decibels.
+Problem = tuple[Array, Flag]
 f32 = np.float32
 
 # A term's columns. LIFT is added to the squared distance: a height, or the blur of an uncertain
 # reference. A residual counts up to CEILING, so 0 makes a term say only "not nearer than RANGE".
-X, Y, LIFT, RANGE, WEIGHT, CEILING = range(6)
-TERM_COLUMNS = 6
-COST = 2
+# Z is read only for a pack that has heights.
+X, Y, Z, LIFT, RANGE, WEIGHT, CEILING = range(7)
+TERM_COLUMNS = 7
+COST = -1
 UNBOUNDED = 1e30
 NEAREST_M = 1e-3
 
@@ -40,22 +42,25 @@ def fast_log(value: Any) -> Any:
 
 
 @kernel(fastmath=True, _nrt=False)
-def evaluate(terms: Array, decibels: Flag, pack: Array) -> None:
-    """Scores each candidate. Residuals are d − range, or with `decibels` ln(d / range)."""
-    xs, ys, costs = pack[X], pack[Y], pack[COST]
+def evaluate(problem: Problem, pack: Array) -> None:
+    """Scores each candidate. Residuals are d − range, or in decibels ln(d / range)."""
+    terms, decibels = problem
+    xs, ys, zs, costs = pack[X], pack[Y], pack[COST - 1], pack[COST]
+    solid = len(pack) > 3
     for i in range(len(costs)):
         costs[i] = 0
     for row in range(len(terms)):
-        x, y, lift = terms[row, X], terms[row, Y], terms[row, LIFT]
+        x, y, z, lift = terms[row, X], terms[row, Y], terms[row, Z], terms[row, LIFT]
         range_m, weight, ceiling = terms[row, RANGE], terms[row, WEIGHT], terms[row, CEILING]
-        if decibels:
-            scale = f32(1) / (range_m * range_m)
-            for i in range(len(costs)):
-                dx, dy = xs[i] - x, ys[i] - y
-                residual = min(f32(0.5) * fast_log((dx * dx + dy * dy + lift) * scale), ceiling)
-                costs[i] += weight * residual * residual
-        else:
-            for i in range(len(costs)):
-                dx, dy = xs[i] - x, ys[i] - y
-                residual = min(np.sqrt(dx * dx + dy * dy + lift) - range_m, ceiling)
-                costs[i] += weight * residual * residual
+        scale = f32(1) / (range_m * range_m)
+        # The compiler makes a loop for each case of these two conditions.
+        for i in range(len(costs)):
+            dx, dy = xs[i] - x, ys[i] - y
+            squared = dx * dx + dy * dy + lift
+            if solid:
+                squared += (zs[i] - z) * (zs[i] - z)
+            if decibels:
+                residual = min(f32(0.5) * fast_log(squared * scale), ceiling)
+            else:
+                residual = min(np.sqrt(squared) - range_m, ceiling)
+            costs[i] += weight * residual * residual

@@ -10,8 +10,8 @@ import numpy as np
 from protocols.localization import objective
 from protocols.localization.neighbourhood import FAINTEST, HEARD, RISE, RSSI_SUM, SENT, SIGMA, X, Y
 from protocols.localization.objective import Array
+from protocols.localization.optimizers import gwo_on_ranges
 from protocols.localization.posterior import moments
-from protocols.localization.swarms import gwo
 from sim.kernels import kernel
 
 # The RSSI at 1 m, dB a neper, σ of shadowing and of fading, the edge in dBm, σ of range noise.
@@ -104,6 +104,9 @@ def refine(table: Array, belief: Belief, model: Model, progress: float, key: int
     if not reach_m:
         return belief
     width_m = max(reach_m * (1 - progress), 3 * sigma_m or reach_m)
-    best = gwo(terms[:count], np.bool_(True), (width_m, width_m, WOLVES, ITERATIONS), key)
-    dx, dy, variance = moments(terms[:count], best[0], best[1], 2 * reach_m)
+    problem, halves = (terms[:count], np.bool_(True)), np.empty(2, np.float32)
+    halves.fill(width_m)
+    best = gwo_on_ranges(problem, halves, np.int64(WOLVES), np.int64(ITERATIONS), key)[0]  # type: ignore[arg-type]
+    peak = np.float64(best[0]), np.float64(best[1]), 0.0
+    dx, dy, _, variance = moments(terms[:count], len(halves), peak, peak, 2 * reach_m)
     return x + dx, y + dy, math.sqrt(variance + SHARED_ERROR * pulled_blur / pull)

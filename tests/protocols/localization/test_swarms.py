@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from motefield import LeastSquares, References, Swarm
+from motefield import LeastSquares, References, Solver, Swarm
 from protocols.localization import objective
+from protocols.localization.optimizers import OPTIMIZERS
 from protocols.localization.posterior import moments
 from protocols.localization.solvers import obstacle
-from protocols.localization.swarms import OPTIMIZERS, draws, encircle, rank
+from protocols.localization.swarms import draws, encircle, rank
 
 f32 = np.float32
 CORNERS = np.array([(0.0, 0), (100, 0), (100, 100), (0, 100)])
@@ -105,9 +106,10 @@ def test_moments_match_a_fine_grid():
     weights = np.exp(-(misfit**2).sum(axis=1) / 2)
     mean = np.average(grid, axis=0, weights=weights)
     variance = np.average(((grid - mean) ** 2).sum(axis=1), weights=weights)
-    found = moments(References(CORNERS, ranges_m).terms(np.zeros(2), 0.2**-2), 32.0, 62.0, 150.0)
+    terms, near = References(CORNERS, ranges_m).terms(np.zeros(2), 0.2**-2), (32.0, 62.0, 0.0)
+    found = moments(terms, 2, near, near, 150.0)
     assert found[:2] == pytest.approx(mean, abs=0.2)
-    assert found[2] == pytest.approx(variance, rel=0.03)
+    assert found[3] == pytest.approx(variance, rel=0.03)
 
 
 def test_nearly_collinear_references_give_a_sigma_that_spans_the_mirror_point():
@@ -115,3 +117,28 @@ def test_nearly_collinear_references_give_a_sigma_that_spans_the_mirror_point():
     assert obstacle(points) is None
     known = References(points, np.hypot(*(points - (5, 3)).T), log_sigma=0.15)
     assert Swarm().estimate(known, 1).sigma_m > 3
+
+
+def test_operations_follow_the_work_done():
+    few, many = problem(0, anchors=4)[0], problem(0, anchors=8)[0]
+    swarm = Swarm(population=10, iterations=4)
+    # Fifty evaluations of four more references, at 15 operations each.
+    assert swarm.operations(many) - swarm.operations(few) == 50 * 4 * 15
+    assert swarm.solve(many, 1).estimate == swarm.estimate(many, 1)
+    solvers = LeastSquares(), LeastSquares(fused=True), swarm, Swarm("foa"), Swarm("gwo")
+    counts = [solver.solve(many, 1).operations for solver in solvers]
+    assert counts == sorted(set(counts))
+
+
+def test_a_users_solver_is_charged_as_least_squares_unless_it_says_otherwise():
+    class Centroid(Solver):
+        def position(self, references, key):
+            return references.points.mean(axis=0)
+
+    class Counted(Centroid):
+        def operations(self, references):
+            return LeastSquares().operations(references) + 7
+
+    known, _ = problem(0)
+    usual = LeastSquares().solve(known, 0).operations
+    assert [kind().solve(known, 0).operations for kind in (Centroid, Counted)] == [usual, usual + 7]

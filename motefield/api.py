@@ -36,6 +36,7 @@ from motefield.results.run import Run
 from motefield.running import run
 from motefield.studies.comparing import compare, plot
 from motefield.studies.comparison import Comparison
+from motefield.studies.converging import Convergence, convergence
 from motefield.studies.folder.reading import Sweep
 from motefield.studies.planner_figures import planner_figures
 from motefield.studies.reproducing import reproduce
@@ -62,10 +63,18 @@ from protocols.localization.cooperative import Cooperative
 from protocols.localization.hops import DvHop
 from protocols.localization.learning import LinkNetwork, MarkovNetwork, StationNetwork
 from protocols.localization.methods import LOCALIZERS
+from protocols.localization.minimizing import Minimum, minimize
 from protocols.localization.promotion import Promotion
 from protocols.localization.ranging import PathLoss, Ranging
 from protocols.localization.rounds import RoundLocalizer
-from protocols.localization.solvers import LeastSquares, References, Solver, Swarm
+from protocols.localization.solvers import (
+    LeastSquares,
+    Optimizer,
+    References,
+    Solved,
+    Solver,
+    Swarm,
+)
 from protocols.localizer import Estimate, Localizer
 from protocols.mac.choices import MACS
 from protocols.mac.csma import Csma
@@ -181,6 +190,7 @@ __all__ = [
     "Comparison",
     "Consensus",
     "Contact",
+    "Convergence",
     "Cooperative",
     "Coordinate",
     "Count",
@@ -226,6 +236,7 @@ __all__ = [
     "Mac",
     "MarkovNetwork",
     "Message",
+    "Minimum",
     "Motes",
     "Move",
     "Neighbour",
@@ -233,6 +244,7 @@ __all__ = [
     "Node",
     "Nodes",
     "NonNegative",
+    "Optimizer",
     "Outcome",
     "Packet",
     "Part",
@@ -287,6 +299,7 @@ __all__ = [
     "Sightings",
     "Sigma",
     "Site",
+    "Solved",
     "Solver",
     "Speed",
     "StationNetwork",
@@ -312,6 +325,7 @@ __all__ = [
     "choose",
     "choose_localizer",
     "compare",
+    "convergence",
     "energy_by_protocol",
     "event_fates",
     "explain",
@@ -323,6 +337,7 @@ __all__ = [
     "lifetime_measures",
     "locate",
     "main",
+    "minimize",
     "new",
     "one_of",
     "pick_ups",

@@ -1,6 +1,7 @@
 """Turns a scenario's `localizer` parameter into a protocol for its stack."""
 
 import dataclasses
+import inspect
 import math
 from functools import partial
 from typing import Any, cast
@@ -8,12 +9,13 @@ from typing import Any, cast
 import numpy as np
 
 from motefield.building.paths import as_it_will_be
-from motefield.building.scripts import choose
+from motefield.building.scripts import choose, loaded
 from protocols.localization.methods import LOCALIZERS
+from protocols.localization.minimizing import is_optimizer
 from protocols.localization.promotion import Promotion
 from protocols.localization.ranging import PathLoss, Ranging
 from protocols.localization.rounds import RoundLocalizer
-from protocols.localization.solvers import Solver
+from protocols.localization.solvers import Optimizer, Solver
 from protocols.localizer import Localizer
 from sim.radio.channel import Channel, LinkTable
 from sim.radio.profiles import CC2420, RadioProfile
@@ -31,7 +33,7 @@ def choose_localizer(
 ) -> Localizer:
     """The method that `localizer` names, told the channel's statistics but none of its draws.
 
-    A `Solver` or a `Ranging` runs under `Promotion`.
+    A `Solver`, a `Ranging` or a function of an objective and bounds runs under `Promotion`.
 
     Args:
         path_loss: What to tell the nodes instead. A `LinkTable` has no formula, and needs it.
@@ -55,6 +57,7 @@ def choose_localizer(
         told = dataclasses.replace(told, range_noise_m=range_noise_m)
     known = {name: partial(make, path_loss=told, **settings) for name, make in LOCALIZERS.items()}
     bases = Localizer, Solver, Ranging
+    localizer = _as_solver(loaded(localizer), "path_loss", *settings)
     chosen: Any = choose("localizer", localizer, known, bases, path_loss=told, **settings)
     if isinstance(chosen, Solver | Ranging):
         part = "solver" if isinstance(chosen, Solver) else "ranging"
@@ -65,6 +68,16 @@ def choose_localizer(
             "that is built from the path_loss it is given."
         )
     return cast(Localizer, chosen)
+
+
+def _as_solver(choice: Any, *given: str) -> object:
+    """Wraps an optimizer. A function that makes a localizer needs no more than what is `given`."""
+    if is_optimizer(choice):
+        first = list(inspect.signature(choice).parameters.values())[:2]
+        names = {parameter.name for parameter in first}
+        if len(first) == 2 and first[0].default is first[0].empty and not names & set(given):
+            return Optimizer(choice)
+    return choice
 
 
 def surveyed(channel: Channel, radio: RadioProfile) -> PathLoss:

@@ -54,8 +54,8 @@ def load(script: Path, name: str) -> Any:
     source = script.read_bytes()
     is_bundled = script in bundled().values()
     if not is_bundled and forget_stale(script.parent):
-        for loaded in [loaded for loaded in sys.modules if loaded.startswith(_PREFIX)]:
-            del sys.modules[loaded]
+        for stale in [module for module in sys.modules if module.startswith(_PREFIX)]:
+            del sys.modules[stale]
     module_name = _PREFIX + hashlib.sha256(bytes(script) + source).hexdigest()[:16]
     if module_name not in sys.modules:
         module = sys.modules[module_name] = types.ModuleType(module_name)
@@ -77,6 +77,12 @@ def own_script(choice: object) -> Path | None:
     return Path(file) if colon and file.endswith(".py") else None
 
 
+def loaded(choice: Any) -> Any:
+    """What a choice such as "my.py:MyRouter" names. Any other choice is returned as it is."""
+    script = own_script(choice)
+    return load(script, choice.rpartition(":")[2]) if script else choice
+
+
 def relocated(value: object, file: Path) -> object:
     """A value that names a file, as a path or in "my.py:MyRouter", naming `file` instead."""
     if own_script(value):
@@ -95,8 +101,8 @@ def choose(
 
     The class is passed those of `given` that its constructor names.
     """
-    if script := own_script(choice):
-        choice = load(script, str(choice).rpartition(":")[2])
+    if own_script(choice):
+        choice = loaded(choice)
     elif isinstance(choice, str):
         if choice not in known:
             raise unknown(parameter, choice, known)

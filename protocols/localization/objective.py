@@ -41,6 +41,12 @@ def fast_log(value: Any) -> Any:
     return f32(np.int32(exponent)) * f32(math.log(2)) + s * series
 
 
+@kernel(fastmath=True, _nrt=False, forceinline=True)
+def _log(value: Any) -> Any:
+    """Exact for a float64, since a user's optimizer may take differences for a gradient."""
+    return type(value)(math.log(value) if isinstance(value, np.float64) else fast_log(value))
+
+
 @kernel(fastmath=True, _nrt=False)
 def evaluate(problem: Problem, pack: Array) -> None:
     """Scores each candidate. Residuals are d − range, or in decibels ln(d / range)."""
@@ -60,7 +66,7 @@ def evaluate(problem: Problem, pack: Array) -> None:
             if solid:
                 squared += (zs[i] - z) * (zs[i] - z)
             if decibels:
-                residual = min(f32(0.5) * fast_log(squared * scale), ceiling)
+                residual = min(f32(0.5) * _log(squared * scale), ceiling)
             else:
                 residual = min(np.sqrt(squared) - range_m, ceiling)
             costs[i] += weight * residual * residual

@@ -1,12 +1,14 @@
 """From ranges to a position: pure functions of arrays, for one node."""
 
 import math
+from collections.abc import Callable
 from dataclasses import KW_ONLY
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from protocols.localization import objective, operations
+from protocols.localization import minimizing, objective, operations
+from protocols.localization.minimizing import Function, Minimum, Objective
 from protocols.localization.objective import NEAREST_M
 from protocols.localization.optimizers import OPTIMIZERS
 from protocols.localization.posterior import POINTS, moments
@@ -159,7 +161,7 @@ def _surround(points: Floats, ranges_m: Floats) -> tuple[Floats, Floats]:
 
 @frozen
 class Swarm(Solver):
-    """An optimizer of `swarms` on the mean squared residual, in metres or in dB.
+    """An optimizer of `swarms` on the sum of squared residuals, in metres or in dB.
 
     Residuals in dB make it maximum likelihood under log-normal shadowing. The search is centred on
     the references, because GWO's step is biased toward the origin. `area` (west, south, east,
@@ -171,6 +173,8 @@ class Swarm(Solver):
         population: The number of wolves or particles.
         iterations: The steps of one search.
         area: Confines the search to this west, south, east and north.
+        objective: Your own cost, in place of the residuals: a function of the candidate points,
+            a row for each, and the `References`, which returns a cost for each row.
     """
 
     optimizer: str = "gwo"
@@ -179,23 +183,94 @@ class Swarm(Solver):
     population: PositiveCount = 100
     iterations: PositiveCount = 100
     area: Area | None = None
+    objective: Callable[[Floats, References], Any] | None = None
 
     def __post_init__(self) -> None:
         if self.optimizer not in OPTIMIZERS:
             raise unknown("optimizer", self.optimizer, OPTIMIZERS)
 
     def position(self, references: References, key: int) -> Floats:
+        return self._search(references, key)[0]
+
+    def minimum(self, references: References, key: int) -> Minimum:
+        """The position, with the best cost after each iteration."""
+        return minimizing.of_swarm(*self._search(references, key), self.population)
+
+    def _search(self, references: References, key: int) -> tuple[Floats, Floats]:
         centre, halves = search_box(references, self.area)
-        problem = references.terms(centre, references.weights), self.residuals == "decibels"
-        best, _ = OPTIMIZERS[self.optimizer].on_ranges(
-            problem, halves.astype(np.float32), self.population, self.iterations, key
-        )
-        return np.asarray(centre + best)
+        size = self.population, self.iterations
+        if own := self.objective:
+            best, costs = minimizing.under_swarm(
+                self.optimizer, lambda at: own(centre + at, references), halves, *size, key, True
+            )
+        else:
+            problem = references.terms(centre, references.weights), self.residuals == "decibels"
+            search = OPTIMIZERS[self.optimizer].on_ranges
+            best, costs = search(problem, halves.astype(np.float32), *size, key)
+        return centre + best, costs
 
     def operations(self, references: References) -> int:
         count, dimensions = references.points.shape
         move = OPTIMIZERS[self.optimizer].operations
         return operations.swarm(move, dimensions, count, self.population, self.iterations)
+
+
+@frozen
+class Optimizer(Solver):
+    """Your own optimizer, on the objective and the box that `Swarm` has.
+
+    The box is centred on the origin, as it is for our swarms. Each evaluation is charged to the
+    processor together with a wolf's move.
+
+    Args:
+        function: Takes an objective and bounds, and returns the best point or a result with an
+            `x`. If it names `rng` or `seed`, it gets a generator or a number.
+        residuals: The unit in which a position's misfit is measured.
+        evaluations: Stops a search after so many, and takes its best point so far.
+        area: Confines the search to this west, south, east and north.
+    """
+
+    function: Function
+    residuals: Literal["metres", "decibels"] = "metres"
+    _: KW_ONLY
+    evaluations: PositiveCount | None = None
+    area: Area | None = None
+
+    def __post_init__(self) -> None:
+        if not minimizing.is_optimizer(self.function):
+            name = minimizing.name_of(self.function)
+            raise InputError(f"The optimizer {name} must be a function of an objective and bounds.")
+
+    def position(self, references: References, key: int) -> Floats:
+        return self.minimum(references, key).point
+
+    def minimum(self, references: References, key: int) -> Minimum:
+        """The position, with the best cost after each evaluation."""
+        centre, halves = search_box(references, self.area)
+        costs = misfit(references, centre, self.residuals == "decibels")
+        bounds = np.column_stack([-halves, halves])
+        found = minimizing.under_function(
+            self.function, lambda point: costs(point[None]), bounds, key, self.evaluations
+        )
+        return found._replace(point=centre + found.point)
+
+    def solve(self, references: References, key: int) -> Solved:
+        found = self.minimum(references, key)
+        count = operations.foreign(references.dimensions, len(references.points), len(found.costs))
+        return Solved(with_spread(found.point, references), count + spread_operations(references))
+
+
+def misfit(references: References, origin: Floats, decibels: bool) -> Objective:
+    """The swarms' objective in double precision, for rows of points measured from `origin`."""
+    problem = references.terms(origin, references.weights), decibels
+
+    def costs(points: Floats) -> Floats:
+        pack = np.empty((references.dimensions + 1, len(points)))
+        pack[: objective.COST] = points.T
+        objective.evaluate(problem, pack)
+        return np.asarray(pack[objective.COST])
+
+    return costs
 
 
 @frozen

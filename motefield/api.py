@@ -1,5 +1,6 @@
 """Every public name. Import them from `motefield`."""
 
+from motefield.building.calibrating import Calibrating
 from motefield.building.groups import Group, with_groups
 from motefield.building.localizers import choose_localizer
 from motefield.building.networking import Networking
@@ -96,8 +97,10 @@ from sim.messages import Message, Packet
 from sim.node import Node, Process, Protocol, Shared
 from sim.node.hardware import Hardware
 from sim.radio.channel import Channel, Link, LinkTable, LogDistance, Sigma
+from sim.radio.irregular import Irregular
 from sim.radio.paths import Paths
 from sim.radio.profiles import CC2420, NS3_RADIO, SUB_GHZ, RadioProfile
+from sim.radio.two_slope import TwoSlope
 from sim.scenario import Scenario
 from sim.settings import (
     Count,
@@ -181,6 +184,7 @@ __all__ = [
     "Beacons",
     "Burst",
     "CShaped",
+    "Calibrating",
     "Central",
     "Channel",
     "Choice",
@@ -218,6 +222,7 @@ __all__ = [
     "IdealHeads",
     "InputError",
     "Integer",
+    "Irregular",
     "Jam",
     "Kill",
     "KillHead",
@@ -318,6 +323,7 @@ __all__ = [
     "TrackedAnimals",
     "Tracks",
     "Traffic",
+    "TwoSlope",
     "Uav",
     "Uniform",
     "World",

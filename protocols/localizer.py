@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 from sim.node import Protocol
 from sim.trace.events.kinds import Reason
 from sim.trace.events.localization import ESTIMATE, NO_ESTIMATE, UNLOCALIZED
-from sim.wire import Coordinate, Real8
+from sim.wire import Coordinate, Height, Real8
 
 
 class Estimate(NamedTuple):
@@ -19,7 +19,7 @@ class Estimate(NamedTuple):
     x: Coordinate
     y: Coordinate
     sigma_m: Real8 | None = None
-    z: Coordinate | None = None
+    z: Height = None
 
 
 class Localizer(Protocol):

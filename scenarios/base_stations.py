@@ -46,6 +46,7 @@ def centre_guess(run: mf.Run) -> dict[str, float]:
 @mf.with_groups
 def scenario(
     localizer: Annotated[mf.Choice, mf.one_of(mf.LOCALIZERS)] = "cooperative",
+    calibrating: mf.Calibrating = mf.Calibrating(),
     mobiles: Annotated[int, Field(ge=1, le=5000)] = 200,
     place: Literal["area", "paper"] = "area",
     confined: bool = False,
@@ -67,7 +68,7 @@ def scenario(
         duration_s: The longest simulated time.
     """
     channel = air.make_channel(blocked_share=blocked_share, blocked_loss_db=blocked_loss_db)
-    method = air.make_localizer(localizer, channel, promote=False)
+    method = air.make_localizer(localizer, channel, promote=False, **calibrating.told)
     if isinstance(method, mf.Promotion):
         method = replace(method, beacons=measurements)
         if localizer == "bp-ls":

@@ -20,6 +20,7 @@ DISC = {
 @mf.with_groups
 def scenario(
     localizer: Annotated[mf.Choice, mf.one_of(mf.LOCALIZERS)] = "cooperative",
+    calibrating: mf.Calibrating = mf.Calibrating(),
     shape: Literal["square", "c"] = "square",
     site: mf.Site = SITE,
     fading_time_s: mf.NonNegative = 0,
@@ -60,14 +61,14 @@ def scenario(
     if range_noise_m is not None:
         site = replace(site, radio=replace(site.profile, rssi_max_dbm=None))
         channel = site.make_channel(**DISC)
-    noise = {"range_noise_m": range_noise_m or 0}
+    told = calibrating.told | {"range_noise_m": range_noise_m or 0}
     settling = [mf.CramerRaoBound(True, range_noise_m or 0), mf.StopWhenQuiet(mf.SENT, QUIET_S)]
     return site.scenario(
         mf.CShaped(site.nodes, site.anchor_count, site.side_m, height_m=site.height_m)
         if shape == "c"
         else site.make_field(),
         channel,
-        [site.make_mac(), site.make_localizer(localizer, channel, **noise)],
+        [site.make_mac(), site.make_localizer(localizer, channel, **told)],
         parts=[] if site.moving_share else settling,
     )
 

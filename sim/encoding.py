@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 
-from sim.wire import I32, Fixed, Floating, Integer, Real32, Rows, rounded, rounded_rows
+from sim.wire import I32, Fixed, Floating, Integer, Omitted, Real32, Rows, rounded, rounded_rows
 
 LENGTH_BITS = 8
 
@@ -59,6 +59,8 @@ OPAQUE: dict[type, Codec] = {}
 
 def codec_of(declared: Any) -> Codec:
     origin, parts = typing.get_origin(declared), typing.get_args(declared)
+    if origin is Annotated and Omitted in parts:
+        return _optional(codec_of(typing.get_args(parts[0])[0]), omitted=True)
     if origin is Annotated:
         formats = [part for part in parts if isinstance(part, Integer | Fixed | Floating | Rows)]
         return _number(formats[-1]) if formats else codec_of(parts[0])
@@ -124,11 +126,15 @@ def _rows(form: Rows) -> Codec:
     return Codec(lambda rows: LENGTH_BITS + row_bits * len(rows), encode)
 
 
-def _optional(inner: Codec) -> Codec:
+def _optional(inner: Codec, *, omitted: bool = False) -> Codec:
     """A value of fixed size keeps one pattern for None. Any other is announced by a bit."""
     bits, encode = inner
+
+    def announced(value: object) -> int:
+        return 1 if value is None else 1 + inner.bits_of(value)
+
     return Codec(
-        bits if isinstance(bits, int) else lambda value: 1 + (0 if value is None else bits(value)),
+        bits if isinstance(bits, int) and not omitted else announced,
         encode and (lambda value: None if value is None else encode(value)),
     )
 

@@ -94,6 +94,10 @@ class Rows:
         ]
 
 
+class Omitted:
+    """Marks an optional field that takes one bit while it is None."""
+
+
 U8 = Annotated[int, Integer(8)]
 U16 = Annotated[int, Integer(16)]
 U32 = Annotated[int, Integer(32)]
@@ -110,4 +114,6 @@ Real16 = Annotated[float, REAL_16]
 Real32 = Annotated[float, REAL_32]
 Ratio8 = Annotated[float, Fixed(8, 1 / 255)]
 Coordinate = Annotated[float, Fixed(32, 0.01, signed=True)]
+# A flat field has no use for heights, and its messages leave them out.
+Height = Annotated[Coordinate | None, Omitted]
 Timestamp = Annotated[float, Fixed(40, 0.001)]

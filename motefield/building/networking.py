@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from motefield.building.groups import Group
-from motefield.building.localizers import choose_localizer
+from motefield.building.calibrating import Calibrating
+from motefield.building.localizers import choose_localizer, is_cooperative
 from motefield.building.quantities import Choice, about, one_of
-from motefield.building.scripts import choose
+from motefield.building.scripts import choose, loaded
 from motefield.building.site import Air, Motes
 from protocols.clustering.choices import CLUSTERINGS
 from protocols.clustering.clustering import Clustering
@@ -26,7 +26,7 @@ from sim.world.deployment import Deployment
 
 
 @dataclass(frozen=True, kw_only=True)
-class Networking(Group):
+class Networking(Calibrating):
     """With no `localizer`, a router or a clustering that needs positions gets `cooperative`."""
 
     router: Annotated[Choice, one_of(ROUTERS)] = "recurrent"
@@ -51,9 +51,10 @@ class Networking(Group):
         needs_one = any(isinstance(protocol, Geographic | GridClusters) for protocol in upper)
         if method := self.localizer or ("cooperative" if needs_one else None):
             if isinstance(motes, Air):
-                upper.insert(0, motes.make_localizer(method, channel))
+                upper.insert(0, motes.make_localizer(method, channel, **self.told))
             else:
-                upper.insert(
-                    0, choose_localizer(method, channel, motes.profile, path_loss=path_loss)
-                )
+                told: dict[str, Any] = {**self.told, "path_loss": path_loss}
+                if is_cooperative(loaded(method)) and not any(self.told.values()):
+                    told["calibration"] = "learned"
+                upper.insert(0, choose_localizer(method, channel, motes.profile, **told))
         return [motes.make_mac(), Beacons(), *upper]

@@ -147,7 +147,8 @@ class Air(Motes):
         """Among nodes that walk, it starts anew whenever they have covered half their range."""
         speed_m_s = edited(RandomWaypoint(speed_m_s=self.speed_m_s)).speed_m_s
         refresh_s = self.range_m / speed_m_s / 2 if self.moving_share else None
-        return choose_localizer(choice, channel, self.profile, refresh_s=refresh_s, **settings)
+        pace: dict[str, Any] = {"refresh_s": refresh_s, "speed_m_s": refresh_s and speed_m_s}
+        return choose_localizer(choice, channel, self.profile, **pace, **settings)
 
     def scenario(
         self,

@@ -14,7 +14,7 @@ from motefield.files.rssi import read_calibration, read_links
 from motefield.locating.joint.evidence import Indices, floor_of
 from motefield.locating.joint.fit import solve_jointly
 from motefield.locating.joint.support import Support
-from motefield.locating.offline import Solution, solve_network
+from motefield.locating.offline import Solution, is_mesh, solve_network
 from motefield.results.metrics.localization import KEYS, REGION_95
 from protocols.localization.methods import LOCALIZERS
 from protocols.localization.ranging import Floats, PathLoss
@@ -198,21 +198,26 @@ def _solve(
         return solve_jointly(
             anchors_xy, pairs, rssi_dbm, heights_m=heights_m, calibration=calibration, seed=seed
         )
-    if calibration is None:
-        path_loss, source = _own_path_loss(anchors_xy, heights_m, pairs, rssi_dbm, seed)
-    else:
+    path_loss = None
+    if calibration is not None:
         path_loss, source = PathLoss.fit(*calibration), "the calibration"
-    logging.getLogger("motefield").info(
-        f"Path loss from {source}: {path_loss.rssi_at_1m_dbm:.1f} dBm at 1 m, "
-        f"exponent {path_loss.exponent:.2f}, σ {path_loss.shadowing_db:.1f} dB."
-    )
+    elif method != "cooperative" or not is_mesh(np.isfinite(anchors_xy[:, 0]), pairs):
+        path_loss, source = _own_path_loss(anchors_xy, heights_m, pairs, rssi_dbm, seed)
     each = np.repeat(np.arange(len(links)), links["readings"].to_numpy())
-    return solve_network(
+    solution = solve_network(
         *(method, anchors_xy, pairs[each], rssi_dbm[each], path_loss),
         heights_m=heights_m,
         calibration=calibration,
         seed=seed,
     )
+    if solution.learned and is_mesh(np.isfinite(anchors_xy[:, 0]), pairs):
+        path_loss, source = solution.learned, "all the links"
+    if path_loss:
+        logging.getLogger("motefield").info(
+            f"Path loss from {source}: {path_loss.rssi_at_1m_dbm:.1f} dBm at 1 m, "
+            f"exponent {path_loss.exponent:.2f}, σ {path_loss.shadowing_db:.1f} dB."
+        )
+    return solution
 
 
 def _own_path_loss(

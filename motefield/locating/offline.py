@@ -1,40 +1,55 @@
-"""The localizers' own solvers on a table of readings, as if every frame arrived."""
+"""Runs the nodes' own localizers on a table of readings, as if every frame arrived."""
 
 import dataclasses
-import itertools
 import math
-import random
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
-from scipy import sparse
 
-from protocols.localization import neighbourhood as table_of
-from protocols.localization.cooperative import SETTLED, Cooperative, first_guess, model_of
-from protocols.localization.hops import NEAREST_ANCHORS, DvHop, Path, columns
+from motefield.locating.joint.evidence import Indices, floor_of
+from protocols.localization.cooperative import Cooperative
 from protocols.localization.learning import LinkNetwork, Survey
 from protocols.localization.methods import LOCALIZERS
 from protocols.localization.promotion import Promotion
 from protocols.localization.ranging import Floats, PathLoss
-from protocols.localization.refinement import Model, refine
-from protocols.localization.solvers import LEAST_REFERENCES, References, Swarm, obstacle
+from protocols.localization.solvers import References, Swarm, obstacle
+from protocols.localizer import Localizer
+from protocols.mac.mac import Mac
+from sim.clock import US_PER_S
+from sim.frames import Outcome
+from sim.messages import Message
+from sim.node import Node, Process
+from sim.node.hardware import Hardware
+from sim.node.protocol import Shared
+from sim.radio.channel import LinkTable
+from sim.radio.profiles import CC2420
+from sim.scenario import MAX_DURATION_S, Scenario
 from sim.settings import unknown
+from sim.simulation import simulate
+from sim.streams import Streams
 from sim.trace.events.localization import AMBIGUOUS
-
-Indices = NDArray[np.int64]
+from sim.world.deployment import SENSOR, Deployment, Layout, bounds_of
+from sim.world.world import Part, World
 
 # With fewer measured links than this, a network trains on a survey drawn from the model.
 LEAST_SURVEY = 50
+ROUND_S = 1
 
 
 class Solution(NamedTuple):
-    """`xy` and `sigma_m` are NaN for the unlocalized. An ambiguous node has one mirror point."""
+    """`xy` and `sigma_m` are NaN for the unlocalized. An ambiguous node has one mirror point.
+
+    `learned` is the median of the models that the nodes learned, if they did.
+    """
 
     xy: Floats
     sigma_m: Floats
     status: list[str]
+    learned: PathLoss | None = None
 
 
 def solve_network(
@@ -42,7 +57,7 @@ def solve_network(
     anchors_xy: Floats,
     pairs: Indices,
     rssi_dbm: Floats,
-    path_loss: PathLoss,
+    path_loss: PathLoss | None,
     *,
     heights_m: Floats | None = None,
     calibration: tuple[Floats, Floats] | None = None,
@@ -52,231 +67,154 @@ def solve_network(
 
     Args:
         pairs: The sender and receiver of each reading. A link's two directions are averaged.
-        path_loss: With an `edge_dbm`, `cooperative` takes a missing link for silence, provided
-            that one of its ends ever sends and the other ever receives.
-        heights_m: NaN where unknown; the median of the others then stands in.
+        path_loss: With none, the nodes learn it.
+        heights_m: NaN where unknown. Such a height is solved for, unless the others are all equal.
         calibration: Distances and RSSI for the networks to train on, in place of anchors' links.
     """
     if method not in LOCALIZERS:
         raise unknown("method", method, LOCALIZERS)
-    network = _Network(anchors_xy, pairs, rssi_dbm, path_loss, heights_m, seed)
-    if not network.anchors.any():
-        return network.solution()
-    span_m = max(float(np.hypot(*np.ptp(anchors_xy[network.anchors], axis=0))), 1.0)
-    path_loss = dataclasses.replace(path_loss, longest_m=path_loss.longest_m or span_m)
-    localizer = LOCALIZERS[method](path_loss=path_loss)
-    if isinstance(localizer, Promotion):
-        _promote(network, localizer, calibration)
-    elif isinstance(localizer, DvHop):
-        _count_hops(network, localizer)
-    elif isinstance(localizer, Cooperative):
-        _cooperate(network, localizer)
-    return network.solution()
+    log = _Log(anchors_xy, pairs, rssi_dbm, heights_m)
+    if log.anchors.any() and len(log.peers):
+        span_m = max(float(np.hypot(*np.ptp(anchors_xy[log.anchors], axis=0))), 1.0)
+        if path_loss:
+            path_loss = dataclasses.replace(path_loss, longest_m=path_loss.longest_m or span_m)
+        localizer = LOCALIZERS[method](
+            path_loss=path_loss,
+            promote=log.is_mesh or method != "cooperative",
+            round_s=ROUND_S,
+            cycles_per_operation=0,
+        )
+        if isinstance(localizer, Promotion) and isinstance(localizer.ranging, LinkNetwork):
+            localizer.ranging = log.surveyed(localizer.ranging, calibration)
+        log.replay(localizer, seed)
+    return log.solution(path_loss or log.learned, seed)
 
 
-class _Network:
-    """`beliefs` has a row of x, y and σ for each node, NaN until it is localized."""
+def is_mesh(anchors: NDArray[np.bool_], pairs: Indices) -> bool:
+    """Whether nodes without GPS have links to each other. If not, they are taken to only listen."""
+    return bool((~anchors[pairs]).all(axis=1).any())
+
+
+class _Log(Deployment, Part):
+    """The field, its links in both directions, and `beliefs`: each node's x, y and σ, or NaN."""
 
     def __init__(
-        self,
-        anchors_xy: Floats,
-        pairs: Indices,
-        rssi_dbm: Floats,
-        path_loss: PathLoss,
-        heights_m: Floats | None,
-        seed: int,
+        self, anchors_xy: Floats, pairs: Indices, rssi_dbm: Floats, heights_m: Floats | None
     ) -> None:
-        self.size = size = len(anchors_xy)
+        size = len(anchors_xy)
         self.anchors: NDArray[np.bool_] = np.isfinite(anchors_xy[:, 0] + anchors_xy[:, 1])
         self.beliefs = np.where(self.anchors[:, None], np.c_[anchors_xy, np.zeros(size)], np.nan)
-        self.path_loss = path_loss
-        self.key = random.Random(seed).getrandbits(61)
-        self.heights_m = np.zeros(size)
-        if heights_m is not None and np.isfinite(heights_m).any():
-            self.heights_m = np.nan_to_num(heights_m, nan=np.nanmedian(heights_m))
+        heights_m = np.full(size, np.nan) if heights_m is None else heights_m
+        self.has_height = np.isfinite(heights_m)
+        usual_m = np.median(heights_m[self.has_height]) if self.has_height.any() else 0
+        self.heights_m = np.nan_to_num(heights_m, nan=usual_m)
         pairs = np.asarray(pairs, np.int64).reshape(-1, 2)
-        self.sends, self.receives = (np.bincount(ends, minlength=size) > 0 for ends in pairs.T)
         apart = pairs[:, 0] != pairs[:, 1]
         codes = np.concatenate([pairs[apart] @ [size, 1], pairs[apart] @ [1, size]])
-        links, link, self.readings = np.unique(codes, return_inverse=True, return_counts=True)
-        self.rssi_dbm = np.bincount(link, np.tile(np.asarray(rssi_dbm)[apart], 2)) / self.readings
+        links, link, readings = np.unique(codes, return_inverse=True, return_counts=True)
+        self.rssi_dbm = np.bincount(link, np.tile(np.asarray(rssi_dbm)[apart], 2)) / readings
         self.owners, self.peers = np.divmod(links, size)
         self.starts = np.searchsorted(self.owners, np.arange(size + 1))
+        self.is_mesh = is_mesh(self.anchors, pairs[apart])
+        self.learned: PathLoss | None = None
+        self._nodes: list[Node] = []
 
-    def localized(self) -> NDArray[np.bool_]:
-        return np.isfinite(self.beliefs[:, 0])
+    def place(self, streams: Streams) -> Layout:
+        points = np.c_[np.nan_to_num(self.beliefs[:, :2]), self.heights_m]
+        roles = np.where(self.has_height, "surveyed", SENSOR).tolist()
+        return Layout(points, self.anchors, roles, bounds_of(points))
 
-    def links(self, node: int, among: NDArray[np.bool_]) -> Indices:
-        own = np.arange(self.starts[node], self.starts[node + 1])
-        return own[among[self.peers[own]]]
+    def replay(self, localizer: Localizer, seed: int) -> None:
+        """The radio's range ends at the log's weakest readings.
 
-    def lengths_m(self, links: Indices) -> Floats:
-        """Of links between anchors."""
-        a, b = self.owners[links], self.peers[links]
-        level_m = np.hypot(*(self.beliefs[a, :2] - self.beliefs[b, :2]).T)
-        return np.asarray(np.hypot(level_m, self.heights_m[a] - self.heights_m[b]).clip(0.01))
+        Readings that pile up there say only "weak", which `Cooperative` gets from silence.
+        """
+        floor_dbm = floor_of(self.rssi_dbm)
+        self._least_dbm = floor_dbm if isinstance(localizer, Cooperative) else -math.inf
+        noise_dbm = CC2420.noise_dbm + floor_dbm - CC2420.edge_dbm
+        scenario = Scenario(
+            field=self,
+            channel=LinkTable([]),
+            radio=dataclasses.replace(CC2420, noise_dbm=noise_dbm),
+            stack=[_Perfect(self._deliver), localizer],
+            hardware={"surveyed": Hardware(altimeter=True)},
+            parts=[self],
+            duration_s=MAX_DURATION_S,
+        )
+        with tempfile.TemporaryDirectory(prefix="motefield-") as folder:
+            simulate(scenario, seed, Path(folder))
 
-    def references(self, links: Indices, ranges_m: Floats) -> References:
-        known = self.beliefs[self.peers[links]]
-        rise_m = self.heights_m[self.peers[links]] - self.heights_m[self.owners[links]]
-        log_sigma = self.path_loss.log_sigma(ranges_m)
-        return References(known[:, :2], ranges_m, log_sigma, known[:, 2], rise_m)
+    def run(self, world: World) -> Process:
+        self._nodes = world.nodes
+        yield world.clock.timeout(ROUND_S * US_PER_S)
+        localizers = [node.need(Localizer) for node in world.nodes]
+        while any(localizer.has_work for localizer in localizers):
+            yield world.clock.timeout(ROUND_S * US_PER_S)
+        for node, localizer in enumerate(localizers):
+            if localizer.estimate and not self.anchors[node]:
+                self.beliefs[node] = localizer.estimate[:3]
+        models = [own.learned for own in localizers if isinstance(own, Cooperative) and own.learned]
+        if models:
+            lines = [(own.rssi_at_1m_dbm, own.exponent, own.shadowing_db) for own in models]
+            self.learned = PathLoss(*np.median(lines, axis=0).tolist())
+        world.stop()
 
-    def paths(self) -> list[list[Path]]:
-        """Each node's nearest anchors by hops, nearest first, with the sum of the links' ranges."""
-        step_m = self.path_loss.distance_m(self.rssi_dbm)
-        links = pl.DataFrame({"node": self.owners, "peer": self.peers, "step_m": step_m})
-        anchors = np.flatnonzero(self.anchors)
-        frontier = pl.DataFrame({"node": anchors, "anchor": anchors}).with_columns(metres=0.0)
-        points = self.beliefs[:, :2].tolist()
-        found: list[dict[int, Path]] = [{} for _ in range(self.size)]
-        for hops in itertools.count():
-            taken = []
-            for node, anchor, metres in frontier.iter_rows():
-                taken.append(len(found[node]) < NEAREST_ANCHORS and anchor not in found[node])
-                if taken[-1]:
-                    x, y = points[anchor]
-                    found[node][anchor] = Path(hops, anchor, x, y, metres)
-            if not any(taken):
-                break
-            frontier = (
-                frontier.filter(taken)
-                .join(links, on="node")
-                .group_by("anchor", node="peer")
-                .agg((pl.col("metres") + pl.col("step_m")).min())
-                .select("node", "anchor", "metres")
-                .sort("metres", "node", "anchor")
-            )
-        return [list(own.values()) for own in found]
+    def _deliver(self, message: Message, sender: int) -> None:
+        own = slice(*self.starts[sender : sender + 2])
+        for peer, rssi_dbm in zip(
+            self.peers[own].tolist(), self.rssi_dbm[own].tolist(), strict=True
+        ):
+            if rssi_dbm >= self._least_dbm:
+                self._nodes[peer].dispatch(message, sender, rssi_dbm)
 
-    def solution(self) -> Solution:
-        localized, beliefs = self.localized(), self.beliefs.copy()
+    def surveyed(
+        self, ranging: LinkNetwork, calibration: tuple[Floats, Floats] | None
+    ) -> LinkNetwork:
+        """The network, trained on the links between anchors and the calibration if they suffice."""
+        links = np.flatnonzero(self.anchors[self.owners] & self.anchors[self.peers])
+        points, senders = np.c_[self.beliefs[:, :2], self.heights_m], self.owners[links]
+        distance_m = np.linalg.norm(points[senders] - points[self.peers[links]], axis=1)
+        rssi_dbm = self.rssi_dbm[links]
+        if calibration is not None:
+            distance_m = np.append(distance_m, calibration[0])
+            rssi_dbm = np.append(rssi_dbm, calibration[1])
+            senders = np.append(senders, len(points) + np.arange(len(calibration[0])))
+        if len(senders) - len(links) // 2 < LEAST_SURVEY:
+            return ranging
+        survey = Survey(distance_m.clip(0.01), rssi_dbm, senders, rssi_dbm)
+        return dataclasses.replace(ranging, survey=survey)
+
+    def solution(self, path_loss: PathLoss | None, seed: int) -> Solution:
+        """Nodes beside a line of references, which protocols leave out, get one mirror point."""
+        localized, beliefs = np.isfinite(self.beliefs[:, 0]), self.beliefs.copy()
         status = np.select([self.anchors, localized], ["anchor", "localized"], "unlocalized")
         for node in np.flatnonzero(~localized).tolist():
-            links = self.links(node, localized)
-            known = self.references(links, self.path_loss.distance_m(self.rssi_dbm[links]))
-            if obstacle(known.points) is AMBIGUOUS:
-                beliefs[node] = Swarm("gwo", "decibels").estimate(known, self.key + node)[:3]
-                centre = known.points.mean(axis=0)
-                normal = np.linalg.svd(known.points - centre, full_matrices=False)[2][-1]
+            links = np.arange(*self.starts[node : node + 2])
+            links = links[localized[self.peers[links]]]
+            peers = self.peers[links]
+            if path_loss and obstacle(points := self.beliefs[peers, :2]) is AMBIGUOUS:
+                ranges_m = path_loss.distance_m(self.rssi_dbm[links])
+                spreads = path_loss.log_sigma(ranges_m), self.beliefs[peers, 2]
+                rise_m = self.heights_m[peers] - self.heights_m[node]
+                known = References(points, ranges_m, *spreads, rise_m)
+                beliefs[node] = Swarm("gwo", "decibels").estimate(known, seed + node)[:3]
+                centre = points.mean(axis=0)
+                normal = np.linalg.svd(points - centre, full_matrices=False)[2][-1]
                 # Half the time the truth is the mirror point, twice as far away as the line.
                 aside_m = (beliefs[node, :2] - centre) @ normal
                 beliefs[node, 2] = math.hypot(beliefs[node, 2], math.sqrt(2) * aside_m)
                 status[node] = "ambiguous"
-        return Solution(beliefs[:, :2], beliefs[:, 2], status.tolist())
+        return Solution(beliefs[:, :2], beliefs[:, 2], status.tolist(), self.learned)
 
 
-def _promote(
-    network: _Network, method: Promotion, calibration: tuple[Floats, Floats] | None
-) -> None:
-    ranging = method.ranging or method.path_loss
-    if isinstance(ranging, LinkNetwork):
-        ranging = _surveyed(network, ranging, calibration)
-    states = np.zeros(network.size, int)
-    for anchor in np.flatnonzero(network.anchors).tolist():
-        links = network.links(anchor, network.anchors)
-        lengths_m = network.lengths_m(links).tolist()
-        states[anchor] = ranging.state(network.rssi_dbm[links].tolist(), lengths_m)
-    fresh = network.localized()
-    while fresh.any():
-        localized = network.localized()
-        for node in np.unique(network.owners[fresh[network.peers] & ~localized[network.owners]]):
-            links = network.links(node, localized)
-            peers = network.peers[links]
-            if not obstacle(network.beliefs[peers, :2]):
-                readings = network.rssi_dbm[links, None].tolist()
-                ranges_m = ranging.ranges_m(peers.tolist(), readings, states[peers].tolist())
-                known = network.references(links, ranges_m)
-                network.beliefs[node] = method.solver.estimate(known, network.key + int(node))[:3]
-        fresh = network.localized() & ~localized
+class _Perfect(Mac):
+    """Hands each broadcast to all who heard its sender in the log, at once."""
 
+    def __init__(self, deliver: Callable[[Message, int], None]) -> None:
+        self._deliver = Shared(deliver)
 
-def _surveyed(
-    network: _Network, ranging: LinkNetwork, calibration: tuple[Floats, Floats] | None
-) -> LinkNetwork:
-    links = np.flatnonzero(network.anchors[network.owners] & network.anchors[network.peers])
-    distance_m, rssi_dbm = network.lengths_m(links), network.rssi_dbm[links]
-    senders = network.owners[links]
-    if calibration is not None:
-        distance_m = np.append(distance_m, np.maximum(calibration[0], 0.01))
-        rssi_dbm = np.append(rssi_dbm, calibration[1])
-        senders = np.append(senders, network.size + np.arange(len(calibration[0])))
-    if len(senders) - len(links) // 2 < LEAST_SURVEY:
-        return ranging
-    return dataclasses.replace(ranging, survey=Survey(distance_m, rssi_dbm, senders, rssi_dbm))
+    def setup(self) -> None:
+        self.node.attach_mac(self._submit)
 
-
-def _count_hops(network: _Network, method: DvHop) -> None:
-    paths = network.paths()
-    anchors = np.flatnonzero(network.anchors).tolist()
-    hop_m = {anchor: method.hop_length_m(paths[anchor]) for anchor in anchors}
-    for node in np.flatnonzero(~network.anchors).tolist():
-        own = [path._replace(metres=hop_m[path.anchor]) for path in paths[node]]
-        if not obstacle(columns(own)[1]) and (known := method.references(own)):
-            network.beliefs[node] = method.solver.estimate(known, network.key + node)[:3]
-
-
-def _cooperate(network: _Network, method: Cooperative) -> None:
-    beliefs, paths = network.beliefs, network.paths()
-    for node in np.flatnonzero(~network.anchors).tolist():
-        hops, points, lengths_m = columns(paths[node])
-        if not obstacle(points):
-            beliefs[node] = first_guess(hops, points, lengths_m, network.key + node)[:3]
-    # Nodes whose nearest anchors lie on a line start from their neighbours.
-    _promote(network, Promotion(network.path_loss), None)
-    seekers = network.localized() & ~network.anchors
-    tables, model = _tables(network, seekers), model_of(network.path_loss)
-    for step in range(1, method.most_rounds):
-        progress, news = min(step / method.annealing_rounds, 1.0), step < method.least_rounds
-        for node, (table, peers) in tables.items():
-            table[:, table_of.X : table_of.SIGMA + 1] = beliefs[peers]
-            x, y, sigma_m = beliefs[node].tolist()
-            key = network.key + step * network.size + node
-            beliefs[node] = new = refine(table, (x, y, sigma_m), model, progress, key)
-            news = news or math.hypot(new[0] - x, new[1] - y) > SETTLED * new[2]
-        if not news:
-            break
-    beliefs[:, 2] *= _overconfidence(network, model)
-
-
-def _overconfidence(network: _Network, model: Model) -> float:
-    """How far σ must be widened, by the anchors' errors when each is solved as if unknown.
-
-    Real links do not err independently, as the model has it.
-    """
-    surprises = []
-    for anchor, (table, peers) in _tables(network, network.anchors).items():
-        table[:, table_of.X : table_of.SIGMA + 1] = network.beliefs[peers]
-        x, y, _ = network.beliefs[anchor].tolist()
-        found = refine(table, (x, y, 0.0), model, 1.0, network.key + anchor)
-        if found[2]:
-            surprises.append(math.dist(found[:2], (x, y)) / found[2])
-    if len(surprises) < LEAST_REFERENCES:
-        return 1.0
-    # Of circular Gaussian errors, half lie within √(ln 2) of their RMS.
-    return max(float(np.median(surprises)) / math.sqrt(math.log(2)), 1.0)
-
-
-def _tables(network: _Network, nodes: NDArray[np.bool_]) -> dict[int, tuple[Floats, Indices]]:
-    """For each of `nodes`, its table of `neighbourhood` and the nodes in it."""
-    shape, localized = (network.size, network.size), network.localized()
-    near = sparse.csr_array((np.ones(len(network.peers)), network.peers, network.starts), shape)
-    if network.path_loss.edge_dbm is not None:
-        near = (near @ near).tocsr()
-    usual_readings = max(np.median(network.readings) if len(network.readings) else 0, 2)
-    tables = {}
-    for node in np.flatnonzero(nodes).tolist():
-        links = network.links(node, localized)
-        others = near.indices[near.indptr[node] : near.indptr[node + 1]]
-        tried = network.sends[others] & network.receives[node]
-        tried |= network.receives[others] & network.sends[node]
-        silent = np.setdiff1d(others[tried & localized[others]], [node, *network.peers[links]])
-        peers = np.append(network.peers[links], silent)
-        table = np.zeros((len(peers), table_of.TABLE_COLUMNS))
-        table[:, table_of.RISE] = network.heights_m[peers] - network.heights_m[node]
-        table[:, table_of.SENT] = usual_readings
-        heard = table[: len(links)]
-        heard[:, table_of.SENT] = heard[:, table_of.HEARD] = network.readings[links]
-        heard[:, table_of.RSSI_SUM] = network.readings[links] * network.rssi_dbm[links]
-        tables[node] = table, peers
-    return tables
+    def _submit(self, message: Message, to: int, done: Callable[[Outcome], None] | None) -> None:
+        self._deliver.value(message, self.node.id)

@@ -31,7 +31,6 @@ Method = str | Function
 REFERENCES, RANGE_M, LOG_SIGMA = 8, 40.0, 0.3
 RUNS = 30
 COLUMNS = ("optimizer", "evaluations", "median", "low", "high")
-DASHES = ("-", "--", "-.", ":")
 
 
 class Convergence(NamedTuple):
@@ -218,31 +217,34 @@ def _quartiles(costs: Floats) -> Floats:
     return np.where(rows < minimizing.WORST / 8, rows, np.inf)
 
 
-def _colours(labels: Sequence[str]) -> dict[str, str]:
-    return {label: f"C{place}" for place, label in enumerate(labels)}
-
-
 def _figure(curves: pl.DataFrame, y_label: str, runs: int) -> "Figure":
+    from matplotlib.lines import Line2D
     from matplotlib.ticker import LogFormatter
 
+    from motefield.results.figures.looks import mark_curves, method_looks, unmarked
     from motefield.results.figures.style import COLUMN_INCHES, StyledFigure, styled
 
     with styled():
         figure = StyledFigure(figsize=(COLUMN_INCHES, 3))
-        axes, lines = figure.subplots(), []
-        colours = _colours(curves["optimizer"].unique(maintain_order=True).to_list())
+        axes = figure.subplots()
+        labels = curves["optimizer"].unique(maintain_order=True).to_list()
+        looks, medians = method_looks(labels), []
         if (curves["low"] >= 0).all() and (curves["median"] > 0).any():
             axes.set_yscale("log")
             # The usual labels are mathtext, which our style shows as it is typed.
             axes.yaxis.set_major_formatter("{x:g}")
             axes.yaxis.set_minor_formatter(LogFormatter())
-        for place, (label, colour) in enumerate(colours.items()):
+        for label, look in zip(labels, looks, strict=True):
             x, median, low, high = curves.filter(optimizer=label).drop("optimizer").to_numpy().T
-            axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
-            lines += axes.plot(x, median, DASHES[place % len(DASHES)], color=colour)
+            axes.fill_between(x, low, high, color=look["color"], alpha=0.15, linewidth=0)
+            axes.plot(x, median, **unmarked(look))
+            medians.append((x, median))
+        mark_curves(axes, medians, looks)
         axes.set(xlabel="Evaluations of the objective", ylabel=y_label, xlim=(0, x[-1]))
         axes.set_title(f"Median and quartiles of {runs} runs" if runs > 1 else "One run")
-        figure.legend(lines, list(colours), loc="outside lower center", ncols=3)
+        figure.legend(
+            [Line2D([], [], **look) for look in looks], labels, loc="outside lower center", ncols=3
+        )
     return figure
 
 

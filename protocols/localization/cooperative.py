@@ -1,4 +1,4 @@
-"""Cooperative localization: nodes refine their estimates against one another's."""
+"""Cooperative localization: nodes refine their estimates, and the channel, against one another."""
 
 import math
 from dataclasses import dataclass
@@ -6,71 +6,60 @@ from typing import Annotated
 
 import numpy as np
 
-from protocols.localization.hops import HOP_LOG_SIGMA, HopLocalizer, Path, columns
-from protocols.localization.neighbourhood import (
-    FAINTEST,
-    HEARD,
-    RSSI_SUM,
-    SIGMA,
-    TABLE_COLUMNS,
-    X,
-    Y,
-    absorb,
-    compose,
+from protocols.localization import neighbourhood
+from protocols.localization.calibration import (
+    EXPONENT_FROM,
+    SHORT_START,
+    USUAL,
+    Calibration,
+    Learner,
 )
+from protocols.localization.hops import HopLocalizer, Path
 from protocols.localization.objective import Array
-from protocols.localization.ranging import Floats, PathLoss
-from protocols.localization.refinement import ITERATIONS, WOLVES, Model, refine
-from protocols.localization.rounds import PURPOSE
-from protocols.localization.solvers import References, Swarm, obstacle
+from protocols.localization.outlook import Outlook
+from protocols.localization.ranging import PathLoss
+from protocols.localization.reckoning import Reckoning
+from protocols.localization.rounds import PURPOSE, Span, TableRows
 from protocols.localizer import Estimate
 from sim.messages import Message
 from sim.settings import PositiveCount, settings
-from sim.trace.events.localization import PROMOTED
-from sim.wire import Address, Coordinate, Real8, Real16, Rows, Serial8
+from sim.trace.events.localization import CALIBRATED
+from sim.wire import I8, Address, Coordinate, Fixed, Height, Real8, Rows, Serial8
 
-MOST_NEIGHBOURS = 13
-# Paths of few hops use links that shadowing made seem short.
-PATH_STRETCH = 1.35
+MOST_NEIGHBOURS = 9
+# Beacons wait to be entered in the table until the round ends, or there are so many.
+INBOX = 32
 # A move by less than this share of σ is no news.
-SETTLED = 0.1
+SETTLED = 0.2
 # Beacons in answer to a restarted neighbour.
 ANSWERS = 5
+# The rounds that a node waits for a calibration, beyond two for each hop to an anchor.
+PATIENCE = 4
 # Among moving nodes: the rounds in `refresh_s`, the weight that a reading keeps from one to the
 # next, the lives of a reading that news lasts, and the share of a life by which an estimate lags.
 ROUNDS_PER_REFRESH, KEPT, NEWS_LIVES, LAG = 10, 0.6, 2, 0.75
 
-_ROUGH = Swarm("gwo", population=WOLVES, iterations=ITERATIONS)
+Margin = Annotated[float, Fixed(10, 1 / 4, signed=True)]
 
 
 @dataclass(frozen=True, slots=True)
 class Position(Message):
-    """The sender's estimate and, as offsets from that, some of its neighbours'.
-
-    Their rows have the first columns of `neighbourhood`. A node's beacons are numbered.
-    """
+    """The sender's estimate and calibration, and rows of `neighbourhood` for some neighbours."""
 
     purpose = PURPOSE
-    estimate: tuple[Coordinate, Coordinate, Real8 | None]
+    estimate: tuple[Coordinate, Coordinate, Height, Real8]
+    is_anchor: bool
     number: Serial8
-    neighbours: Annotated[Array, Rows(Address, Real16, Real16, Real8, Serial8)]
+    calibration: Calibration
+    unit_m: Real8
+    neighbours: Annotated[Array, Rows(Address, Real8, Serial8, Margin, I8, I8)]
 
 
-OWN_BYTES = Position((0, 0, 0), 0, []).size_bytes
-NEIGHBOUR_BYTES = Position((0, 0, 0), 0, [None]).size_bytes - OWN_BYTES
+@dataclass(frozen=True, slots=True)
+class SolidPosition(Position):
+    """For a field that is not flat."""
 
-
-def model_of(loss: PathLoss, wake_dbm: float = -math.inf) -> Model:
-    edge_dbm = -math.inf if loss.edge_dbm is None else max(loss.edge_dbm, wake_dbm)
-    spreads = (loss.sigma_db, float(loss.fading_db))
-    return loss.mean_at_1m_dbm, loss.db_per_neper, *spreads, edge_dbm, float(loss.range_noise_m)
-
-
-def first_guess(hops: Floats, points: Floats, lengths_m: Floats, key: int) -> Estimate:
-    """From the paths to anchors, whose lengths are the sums of their links' ranges."""
-    ranges_m = np.where(hops > 1, PATH_STRETCH, 1) * lengths_m
-    references = References(points, ranges_m, HOP_LOG_SIGMA / np.sqrt(hops), weights=1 / hops)
-    return _ROUGH.estimate(references, key)
+    neighbours: Annotated[Array, Rows(Address, Real8, Serial8, Margin, I8, I8, I8)]
 
 
 @settings
@@ -78,110 +67,208 @@ class Cooperative(HopLocalizer):
     """Starts from the paths to the nearest anchors, and then solves again in every round.
 
     Each solve uses the neighbours' latest estimates and uncertainties, with residuals in dB, and
-    the silence of two-hop neighbours, which are probably out of range. A node falls silent when
-    its estimate stops moving, and wakes when a neighbour's moves. With `refresh_s` it never stops,
-    and forgets old readings.
+    the silence of two-hop neighbours, which are probably out of range. The nodes learn the channel
+    as they go, so `path_loss` is at most a starting guess. A node falls silent when its estimate
+    stops moving, and wakes when a neighbour's moves. With `refresh_s` or `speed_m_s` it never
+    stops, and forgets old readings. `learned` is what the node has learned, once it has.
 
     Args:
         annealing_rounds: The rounds over which trust in other nodes' estimates grows to full.
-        least_rounds: The beacons that a node sends in any case, which average out fading.
+        least_rounds: The beacons that a node sends in any case, in which it learns the channel.
         most_rounds: The most estimates that it announces.
+        table_rows: The most nodes that it keeps track of: the nearest.
+        learning: Whether the evidence may overrule `path_loss`.
+        speed_m_s: For nodes that move: the speed to keep up with, in place of `refresh_s`.
     """
 
-    __slots__ = ("_inbox", "_lag_m", "_memory", "_model", "_room", "_senders", "_table")  # as Lpl's
+    __slots__ = ("_beacons", "_edge_dbm", "_inbox", "_learner", "_reckoning")  # as Lpl's
 
-    annealing_rounds: PositiveCount = 10
-    least_rounds: PositiveCount = 15
+    annealing_rounds: PositiveCount = 12
+    least_rounds: PositiveCount = 20
     most_rounds: PositiveCount = 40
+    table_rows: TableRows = 64
+    learning: bool = True
+    speed_m_s: Span | None = None
 
     def setup(self) -> None:
         super().setup()
-        self._model = model_of(self.path_loss, self.node.radio.wake_dbm)
-        self._table = np.empty((0, TABLE_COLUMNS))
-        self._senders: list[float | None] = []  # the beacons since the last round, for `absorb`
+        node, loss, is_flat = self.node, self.path_loss, self.node.network.flat
+        self._edge_dbm = node.radio.edge_dbm
+        self._learner = Learner(loss, self._edge_dbm, learns=self.learning)
+        own = 0.0 if is_flat else node.altitude_m, float(loss.range_noise_m) if loss else 0.0
+        self._reckoning = Reckoning(self._learner, self.table_rows, *own, is_mesh=self.promote)
+        self._beacons: list[float | None] = []  # those since the last round, for `absorb`
         self._inbox: list[Array] = []
-        self._steps = self._beacons = self._turn = self._owed = 0
-        room = (self.node.max_payload_bytes - OWN_BYTES) // NEIGHBOUR_BYTES
-        self._room = min(max(room, 0), MOST_NEIGHBOURS)
-        # For `absorb`: the weight kept, the oldest news, and whether listening began late.
-        self._memory = (1.0, math.inf, self.node.restarted)
-        self._lag_m = 0.0
-        if self.refresh_s:
-            self._track(self.refresh_s)
-        self.listen(Position, self._hear)
+        self._steps = self._sent = self._turn = self._owed = self._waited = 0
+        self._memory: tuple[float, float] | None = None  # for `forget`, if nodes move
+        self.learned: PathLoss | None = None
+        self._lag_m, self._is_alone = 0.0, False
+        self._position = Position if is_flat else SolidPosition
+        rows = MOST_NEIGHBOURS
+        while rows and self._size_bytes(rows) > node.max_payload_bytes:
+            rows -= 1
+        self._shape = rows, neighbourhood.DZ + (not is_flat)
+        self.listen(self._position, self._hear)
 
-    def _track(self, refresh_s: float) -> None:
-        """Sets the pace and the memory for nodes that cover half their range in `refresh_s`."""
-        wanted_s = refresh_s / ROUNDS_PER_REFRESH
-        self.period_s = self.round_s or min(max(wanted_s, self.period_s / 4), self.period_s)
-        kept = KEPT ** min(self.period_s / wanted_s, 1)
-        self._memory = (kept, NEWS_LIVES / (1 - kept), True)
-        loss = self.path_loss
-        range_m = loss.longest_m if loss.edge_dbm is None else float(loss.distance_m(loss.edge_dbm))
-        self._lag_m = LAG * (range_m or 0) / 2 / refresh_s * self.period_s / (1 - kept)
+    @property
+    def has_work(self) -> bool:
+        return super().has_work and not self.speed_m_s
 
     def extended(self, path: Path, rssi_dbm: float) -> float:
-        return path.metres + float(self.path_loss.distance_m(rssi_dbm))
+        return path.metres + math.exp(self._learner.guess.log_range(rssi_dbm - self._edge_dbm))
 
     def repeat(self) -> None:
         super().repeat()
-        self._owed = ANSWERS if self.estimate else 0
+        self._owed = ANSWERS if self._steps else 0
 
     def act(self) -> bool:
         flooding = self.flood()
         self._read_inbox()
-        if flooding and not self._steps:
-            return True
-        news = self._start() if self.estimate is None else self._improve(self.estimate)
-        self._steps += news
-        if self.estimate and self.speaks and (news or self._owed):
-            self._owed = max(self._owed - 1, 0)
-            self._beacons += 1
-            x, y, sigma_m, _ = self.estimate
-            rows, self._turn = compose(self._table, float(x), float(y), self._room, self._turn)
-            self.node.send(Position((x, y, sigma_m or 0.0), self._beacons, rows))
-        return news or flooding or self._owed > 0
+        if not self._steps and (flooding or not self.paths):
+            return flooding
+        if flooding or not self._steps:
+            self._reckoning.outlook = Outlook(list(self.paths.values()))
+        self._learner.agree(self._reckoning.outlook.weight)
+        if not self._steps:
+            return self._start(self._reckoning.outlook)
+        is_due = self._steps < self.least_rounds or self._memory is not None
+        if is_due or (self._steps < self.most_rounds and not self.node.is_anchor):
+            self._improve(is_due=is_due)
+        elif self._owed:
+            self._announce()
+        return is_due or flooding or self._owed > 0
+
+    def calibrated(self, belief: Calibration) -> None:
+        """Called when the node has learned the channel, and among moving nodes again and again."""
+        if belief.weight and self._learner.learns:
+            self.learned = loss = belief.path_loss(self._edge_dbm)
+            self.node.record(
+                CALIBRATED, **{name: getattr(loss, name) for name in CALIBRATED.columns}
+            )
 
     def _hear(self, position: Position, sender: int, rssi_dbm: float) -> None:
-        rows, (x, y, sigma_m) = position.neighbours, position.estimate
-        self._senders += sender, x, y, sigma_m, position.number, rssi_dbm, len(rows)
+        beacons, rows = self._beacons, position.neighbours
+        beacons.append(sender)
+        beacons += position.estimate
+        beacons += position.is_anchor, position.number, position.unit_m, len(rows)
+        beacons.append(rssi_dbm - self._edge_dbm)
+        beacons += position.calibration
         self._inbox.append(rows)
+        if len(self._inbox) == INBOX:
+            self._read_inbox()
         if not self.awake:
             self.wake()
 
     def _read_inbox(self) -> None:
         if self._inbox:
-            senders = np.fromiter(self._senders, float).reshape(len(self._inbox), -1)
-            rows = np.concatenate(self._inbox)
-            self._table = absorb(self._table, self.node.id, senders, rows, *self._memory)
+            beacons = np.fromiter(self._beacons, float).reshape(len(self._inbox), -1)
+            self._reckoning.enter(self.node.id, beacons, np.concatenate(self._inbox))
             self._inbox.clear()
-            self._senders.clear()
+            self._beacons.clear()
 
-    def _start(self) -> bool:
-        """Makes a first estimate from anchors, or failing that from neighbours, if it can."""
-        hops, points, lengths_m = columns(list(self.paths.values()))
-        if reason := obstacle(points):
-            heard = self._table[self._table[:, HEARD] >= FAINTEST]
-            hops, points = np.where(heard[:, SIGMA] > 0, 2.0, 1.0), heard[:, [X, Y]]
-            lengths_m = self.path_loss.distance_m(heard[:, RSSI_SUM] / heard[:, HEARD])
-            if obstacle(points):
-                self.complain(reason)
-                return False
-        self.believe(first_guess(hops, points, lengths_m, self.key))
-        if self.speaks:
-            self.node.record(PROMOTED)
+    def _start(self, outlook: Outlook) -> bool:
+        """Makes a first estimate, if it can. An anchor makes a first calibration."""
+        learner, reckoning = self._learner, self._reckoning
+        if self.node.is_anchor:
+            if not learner.belief.weight and (nepers := outlook.scale_from_anchor()) is not None:
+                learner.begin(nepers - SHORT_START, outlook.weight)
+            self._take_fix()
+            self._conclude(None)
+            return True
+        if reason := reckoning.obstacle():
+            self.complain(reason)
+            return False
+        is_short = learner.learns and not self.node.restarted
+        if not learner.belief.weight:
+            self._waited += 1
+            if self._waited < PATIENCE + 2 * outlook.hops[0]:
+                return True
+            # No two anchors reach each other, so it has only its own links to go by.
+            is_short, self._is_alone = False, not learner.is_given
+            learner.begin(outlook.scale_from_within() if self._is_alone else 0, outlook.weight)
+        reckoning.start(self.key, is_short=is_short)
+        self._finish(2 * reckoning.sigma_m, is_news=True)  # paths share links, and so errors
         return True
 
-    def _improve(self, old: Estimate) -> bool:
-        """Solves again. Returns whether there is news to announce."""
-        due = self._steps < self.least_rounds or self.refresh_s is not None
-        if self.node.is_anchor or not (due or self._steps < self.most_rounds):
-            return due
-        progress = min(self._steps / self.annealing_rounds, 1.0)
-        belief = (old.x, old.y, old.sigma_m or 0.0)
-        x, y, sigma_m = refine(self._table, belief, self._model, progress, self.key + self._steps)
-        sigma_m = math.hypot(sigma_m, self._lag_m)
-        news = due or math.hypot(x - old.x, y - old.y) > SETTLED * sigma_m
-        if news:
-            self.believe(Estimate(x, y, sigma_m))
-        return news
+    def _improve(self, *, is_due: bool) -> None:
+        reckoning, step, lesson = self._reckoning, self._steps, self._lesson()
+        self._track()
+        if self._memory:
+            reckoning.forget(*self._memory)
+        if self.node.is_anchor:
+            self._take_fix()
+            if self._learner.belief.weight:
+                reckoning.check(step, self.key + step, lesson)
+            return self._finish(None, is_news=True)
+        before = reckoning.here
+        reckoning.improve(min(step / self.annealing_rounds, 1.0), self.key + step, lesson)
+        if lesson is not None and not (self._memory or self._is_alone):
+            reckoning.follow_level()
+        sigma_m = math.hypot(reckoning.doubt_m(has_moved=self._memory is not None), self._lag_m)
+        is_news = is_due or self._owed > 0 or math.dist(before, reckoning.here) > SETTLED * sigma_m
+        if not is_news:
+            reckoning.here = before
+        return self._finish(sigma_m, is_news=is_news)
+
+    def _lesson(self) -> int | None:
+        """The round of learning. None for a node that is done, only listens, or came late."""
+        if not self._learner.learns or (self._steps >= self.least_rounds and not self._memory):
+            return None
+        if self._is_alone:  # its few links can give it no more than the level
+            return min(self._steps, EXPONENT_FROM - 1)
+        takes_part = self.speaks and not self.node.restarted
+        return min(self._steps, self.least_rounds) if takes_part else None
+
+    def _finish(self, sigma_m: float | None, *, is_news: bool) -> None:
+        work, self._reckoning.work = self._reckoning.work, 0
+        self.compute(work, lambda: self._conclude(sigma_m) if is_news else None)
+
+    def _conclude(self, sigma_m: float | None) -> None:
+        if sigma_m is not None:
+            x, y, z = self._reckoning.here
+            self.believe(Estimate(x, y, sigma_m, z if self.node.altitude_m is None else None))
+            if not self._steps:
+                self.promoted()
+        self._steps += 1
+        if self._steps == self.least_rounds or (
+            self._memory and not self._steps % self.least_rounds
+        ):
+            self.calibrated(self._learner.belief)
+        self._announce()
+        self.wake()
+
+    def _announce(self) -> None:
+        self._owed = max(self._owed - 1, 0)
+        if self.speaks:
+            reckoning, belief = self._reckoning, self._learner.belief
+            rows, unit_m, self._turn = neighbourhood.compose(
+                reckoning.table, reckoning.here, belief.fading_db, self._shape, self._turn
+            )
+            (x, y, z), self._sent = reckoning.here, self._sent + 1
+            own = (x, y, self.height_to_tell(z), reckoning.sigma_m), self.node.is_anchor
+            self.node.send(self._position(*own, self._sent, belief, unit_m, rows))
+
+    def _size_bytes(self, rows: int) -> int:
+        estimate = 0.0, 0.0, self.height_to_tell(0.0), 0.0
+        return self._position(estimate, True, 0, USUAL, 0, [None] * rows).size_bytes
+
+    def _take_fix(self) -> None:
+        assert self.estimate
+        x, y, sigma_m, z = self.estimate
+        self._reckoning.here = float(x), float(y), float(self.height_to_tell(z) or 0)
+        self._reckoning.sigma_m = sigma_m or 0.0
+
+    def _track(self) -> None:
+        """Sets the pace and the memory for nodes that move, once their range is roughly known."""
+        if self._memory or not (self.speed_m_s or self.refresh_s):
+            return
+        range_m = self._learner.belief.line[0]
+        if self.path_loss and self.path_loss.longest_m:
+            range_m = min(range_m, self.path_loss.longest_m)
+        refresh_s = range_m / 2 / self.speed_m_s if self.speed_m_s else self.refresh_s
+        assert refresh_s
+        wanted_s = refresh_s / ROUNDS_PER_REFRESH
+        self.period_s = self.round_s or min(max(wanted_s, self.period_s / 4), self.period_s)
+        kept = KEPT ** min(self.period_s / wanted_s, 1)
+        self._memory = kept, NEWS_LIVES / (1 - kept)
+        self._lag_m = LAG * range_m / 2 / refresh_s * self.period_s / (1 - kept)

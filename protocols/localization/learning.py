@@ -5,11 +5,12 @@ import functools
 import math
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from protocols.localization.operations import TABLE
 from protocols.localization.ranging import Floats, PathLoss, Ranging, means
 from protocols.localization.solvers import Area
 from sim.settings import InputError, PositiveCount, frozen
@@ -99,6 +100,25 @@ def simulated_survey(model: PathLoss, seed: int = SURVEY_SEED) -> Survey:
     )
 
 
+def _known(model: PathLoss | None) -> PathLoss:
+    if model is None:
+        raise InputError("This network has no path_loss, so its Promotion must have none either.")
+    return model
+
+
+def _coarse(model: PathLoss) -> PathLoss:
+    """The nearest of the sites for which nodes are taken to carry a trained network."""
+    edge_dbm, exponent = model.edge_dbm or 0.0, round(model.exponent * 4) / 4
+    # The line is kept at a link of the usual strength, 6 dB over the edge.
+    usual = round(10 * math.log10(model.distance_m(edge_dbm + 6)) * 4) / 4
+    spreads = max(round(model.shadowing_db), 1), round(model.fading_db)
+    return PathLoss(edge_dbm + 6 + exponent * usual, exponent, *spreads, edge_dbm)
+
+
+def _forward_operations(links: int) -> int:
+    return HIDDEN_UNITS * (4 * links + TABLE)
+
+
 def _key(model: PathLoss) -> tuple[tuple[str, Any], ...]:
     return tuple(dataclasses.asdict(model).items())
 
@@ -116,29 +136,35 @@ class LinkNetwork(Ranging):
     Without a `survey` it trains on one drawn from `path_loss`, apart from the run's own draws.
 
     Args:
-        path_loss: What nodes are told of the site.
+        path_loss: What nodes are told of the site; with none, what they learn.
         survey: Measured links to train on, as a `Survey`.
     """
 
-    path_loss: PathLoss
+    path_loss: PathLoss | None = None
     survey: Any = None
 
     def __post_init__(self) -> None:
         told = self.path_loss
-        if self.survey is None and told.edge_dbm is None and told.longest_m is None:
+        if told and self.survey is None and told.edge_dbm is None and told.longest_m is None:
             raise InputError("A network needs a survey, or a PathLoss with edge_dbm or longest_m.")
+
+    def on_site(self, path_loss: PathLoss) -> Self:
+        return dataclasses.replace(self, path_loss=_coarse(path_loss))
+
+    def operations(self, readings: Sequence[Sequence[float]]) -> int:
+        return super().operations(readings) + len(readings) * _forward_operations(1)
 
     @functools.cached_property
     def trained(self) -> tuple[Survey, Network]:
         if self.survey is None:
-            return _trained_on_site(_key(self.path_loss))
+            return _trained_on_site(_key(_known(self.path_loss)))
         return self.survey, train(self.survey.rssi_dbm[:, None], self.survey.distance_m[:, None])
 
     def distance_m(self, rssi_dbm: Floats) -> Floats:
         """Beyond the survey's readings, where a network knows nothing, the model's slope holds."""
         survey, network = self.trained
         within = rssi_dbm.clip(survey.rssi_dbm.min(), survey.rssi_dbm.max())
-        beyond = np.exp((within - rssi_dbm) / self.path_loss.db_per_neper)
+        beyond = np.exp((within - rssi_dbm) / _known(self.path_loss).db_per_neper)
         return np.asarray(network(within[:, None])[:, 0] * beyond)
 
     def ranges_m(
@@ -214,24 +240,31 @@ class StationNetwork(Ranging):
     ranges, so their mean over the measurements gives the mean of the solutions.
 
     Args:
-        path_loss: What the stations are told of the site.
+        path_loss: What nodes are told of the site; with none, what they learn.
         stations: The stations' positions.
         area: The region that the survey covers.
     """
 
-    path_loss: PathLoss
+    path_loss: PathLoss | None
     stations: tuple[tuple[float, float], ...]
     area: Area
 
+    def on_site(self, path_loss: PathLoss) -> Self:
+        return dataclasses.replace(self, path_loss=_coarse(path_loss))
+
+    def operations(self, readings: Sequence[Sequence[float]]) -> int:
+        passes = min(map(len, readings))
+        return super().operations(readings) + passes * _forward_operations(len(readings))
+
     @functools.cached_property
     def network(self) -> Network:
-        return _trained_on_area(_key(self.path_loss), self.stations, self.area)
+        return _trained_on_area(_key(_known(self.path_loss)), self.stations, self.area)
 
     def ranges_m(
         self, senders: Sequence[int], readings: Sequence[Sequence[float]], states: Sequence[int]
     ) -> Floats:
         if sorted(senders) != list(range(len(self.stations))):
-            return self.path_loss.ranges_m(senders, readings, states)
+            return _known(self.path_loss).ranges_m(senders, readings, states)
         measurements = np.array(list(zip(*readings, strict=False)), float)
         ranges_m = self.network(measurements[:, np.argsort(senders)])
         return np.asarray(np.sqrt((ranges_m**2).mean(axis=0))[list(senders)])

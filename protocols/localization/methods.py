@@ -15,14 +15,14 @@ from protocols.localization.solvers import LeastSquares, Solver, Swarm
 
 
 def _learned(
-    network: type[LinkNetwork], solver: Solver, path_loss: PathLoss, **settings: Any
+    network: type[LinkNetwork], solver: Solver, path_loss: PathLoss | None, **settings: Any
 ) -> Promotion:
     return Promotion(path_loss, solver=solver, ranging=network(path_loss), **settings)
 
 
 _LIKELIEST = Swarm("gwo", "decibels")
 
-# Each takes a `PathLoss`, and the settings of `RoundLocalizer`.
+# Each takes a `PathLoss` or None, and the settings of `RoundLocalizer`.
 LOCALIZERS: dict[str, Callable[..., RoundLocalizer]] = {
     "cooperative": Cooperative,
     **{name: partial(Promotion, solver=Swarm(name)) for name in OPTIMIZERS},

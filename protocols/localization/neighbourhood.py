@@ -1,93 +1,196 @@
-"""Kernels for what a cooperating node knows of the nodes within two hops, a row for each."""
+"""Kernels for a cooperating node's table of the nearest nodes within two hops, a row for each."""
+
+import math
 
 import numpy as np
 
 from protocols.localization.objective import Array
 from sim.kernels import kernel
 
-# A beacon's rows have the columns up to NUMBER, which counts the named node's beacons. In a table,
-# SENT of those could have been heard and HEARD were, with RSSI_SUM; the news is AGE rounds old.
-ID, X, Y, SIGMA, NUMBER, SENT, HEARD, RSSI_SUM, AGE, RISE = range(10)
-BEACON_COLUMNS, TABLE_COLUMNS = 5, 10
-# A sender's row goes on with its beacon's RSSI, and the number of neighbours in it.
-RSSI, NEIGHBOURS = 5, 6
+# A node's estimate, and the NUMBER of its last beacon.
+ID, X, Y, Z, SIGMA, ANCHOR, NUMBER = range(7)
+# SENT of its beacons could have been heard, and HEARD were. MARGINS sums their dB over the edge of
+# the range. SQUARES sums the squares of so many JUMPS from one margin to the next.
+SENT, HEARD, MARGINS, JUMPS, SQUARES = range(7, 12)
+# The LAST margin, and that at which it hears us in REVERSE. The news is AGE rounds old. The row
+# that is farthest AWAY, both by its estimate and by its signal, makes room for a nearer one.
+LAST, REVERSE, AGE, AWAY = range(12, 16)
+TABLE_COLUMNS = 16
+# A received beacon has the columns up to NUMBER, and these. Its calibration follows.
+UNIT, ROWS, MARGIN, CALIBRATION = range(7, 11)
+# One of a beacon's rows. Offsets from the sender are in its UNIT, and a flat field has no DZ.
+ROW_ID, ROW_SIGMA, ROW_NUMBER, ROW_MARGIN, DX, DY, DZ = range(7)
+FARTHEST_UNITS = 127
+
 # Under this many receptions, which fade when nodes move, a node counts as not heard.
 FAINTEST = 0.15
+# Of a weak link only the frames that fading lifted are heard. Their mean is too high by about this
+# many σ of fading, times the share missed.
+CENSORING = 1.5
+# Links in a band so wide, just clear of fading, show how many frames collide. That takes a longer
+# record than moving nodes keep.
+WITNESS_BAND_DB, WITNESS_FRAMES = 5, 4
+
+# The range in metres at the edge, and the dB over which it grows e-fold.
+Line = tuple[float, float]
+Point = tuple[float, float, float]
+
+inlined = kernel(_nrt=False, forceinline=True)
 
 
-@kernel()
+@inlined
+def squared_distance(table: Array, row: int, point: Point) -> float:
+    dx, dy, dz = table[row, X] - point[0], table[row, Y] - point[1], table[row, Z] - point[2]
+    return float(dx * dx + dy * dy + dz * dz)
+
+
+@kernel(_nrt=False)
 def absorb(
-    table: Array, own_id: int, senders: Array, rows: Array, kept: float, oldest: float, late: bool
-) -> Array:
-    """The table after a round's beacons, whose `rows` stand one after another.
+    table: Array, count: int, own_id: int, here: Point, line: Line, beacons: Array, rows: Array
+) -> int:
+    """Enters beacons, whose `rows` stand one after another. Returns the new count of rows in use.
 
-    Counts fade by the factor `kept`, and news older than `oldest` rounds goes. A node that began
-    to listen `late` cannot have missed the beacons before.
+    A node that has no estimate, and so is `here` at NaN, keeps only the nodes that it hears.
     """
-    merged = np.empty((len(table) + len(senders) + len(rows), TABLE_COLUMNS))
-    slots = np.empty(2 * len(merged) + 1, np.int32)
-    slots.fill(-1)
-    count = first = 0
-    for old in range(len(table)):
-        if table[old, AGE] < oldest:
-            slots[_slot(slots, merged, table[old, ID])] = count
-            for column in range(TABLE_COLUMNS):
-                merged[count, column] = table[old, column]
-            for column in (SENT, HEARD, RSSI_SUM):
-                merged[count, column] *= kept
-            merged[count, AGE] += 1
-            count += 1
-    for beacon in range(len(senders)):
-        neighbours = int(senders[beacon, NEIGHBOURS])
-        for row in range(first - 1, first + neighbours):
-            # No views of rows here: counting their references would take most of the time.
-            direct = row < first
-            node = senders[beacon, ID] if direct else rows[row, ID]
-            number = senders[beacon, NUMBER] if direct else rows[row, NUMBER]
+    is_placed, edge_m, db_per_neper = math.isfinite(here[0]), line[0], line[1]
+    for row in range(count):
+        table[row, AWAY] = math.sqrt(squared_distance(table, row, here)) if is_placed else math.inf
+        if table[row, HEARD] >= FAINTEST:
+            range_m = edge_m * math.exp(-table[row, MARGINS] / table[row, HEARD] / db_per_neper)
+            table[row, AWAY] = min(table[row, AWAY], range_m)
+    farthest, first = _farthest(table), 0
+    # No views of rows here: counting their references would take most of the time.
+    for beacon in range(len(beacons)):
+        sender, end = -1, first + int(beacons[beacon, ROWS])
+        for row in range(first - 1, end):
+            is_direct = row < first
+            node, number = beacons[beacon, ID], beacons[beacon, NUMBER]
+            x, y, z = beacons[beacon, X], beacons[beacon, Y], beacons[beacon, Z]
+            z = z if math.isfinite(z) else 0.0
+            if not is_direct:
+                node, number, unit = rows[row, ROW_ID], rows[row, ROW_NUMBER], beacons[beacon, UNIT]
+                x, y = x + unit * rows[row, DX], y + unit * rows[row, DY]
+                z += unit * rows[row, DZ] if rows.shape[1] > DZ else 0
             if node == own_id:
+                if sender >= 0 and table[sender, ID] == beacons[beacon, ID]:
+                    table[sender, REVERSE] = rows[row, ROW_MARGIN]
                 continue
-            slot = _slot(slots, merged, node)
-            if slots[slot] < 0:
-                slots[slot] = count
+            known = 0
+            while known < count and table[known, ID] != node:
+                known += 1
+            if known == count:
+                away = math.sqrt((x - here[0]) ** 2 + (y - here[1]) ** 2 + (z - here[2]) ** 2)
+                away = away if is_placed else math.inf
+                if is_direct:
+                    away = min(away, edge_m * math.exp(-beacons[beacon, MARGIN] / db_per_neper))
+                if away >= (math.inf if count < len(table) else table[farthest, AWAY]):
+                    continue
+                known, count = (count, count + 1) if count < len(table) else (farthest, count)
                 for column in range(TABLE_COLUMNS):
-                    merged[count, column] = 0
-                merged[count, ID], merged[count, NUMBER] = node, number - 1 if late else 0
-                count += 1
-            known = slots[slot]
-            if direct or number > merged[known, NUMBER]:
-                merged[known, SENT] += max(number - merged[known, NUMBER], 1)
-                merged[known, AGE], merged[known, NUMBER] = 0, number
-                merged[known, SIGMA] = senders[beacon, SIGMA] if direct else rows[row, SIGMA]
-                for axis in (X, Y):
-                    merged[known, axis] = senders[beacon, axis] + (0 if direct else rows[row, axis])
-            if direct:
-                merged[known, HEARD] += 1
-                merged[known, RSSI_SUM] += senders[beacon, RSSI]
-        first += neighbours
-    return merged[:count].copy()
+                    table[known, column] = 0
+                table[known, ID], table[known, NUMBER] = node, number - 1
+                table[known, REVERSE], table[known, AWAY] = math.nan, away
+                farthest = _farthest(table) if count == len(table) else 0
+            if is_direct or number > table[known, NUMBER]:
+                table[known, SENT] += max(number - table[known, NUMBER], 1)
+                table[known, AGE], table[known, NUMBER] = 0, number
+                table[known, X], table[known, Y], table[known, Z] = x, y, z
+                table[known, SIGMA] = beacons[beacon, SIGMA] if is_direct else rows[row, ROW_SIGMA]
+            if is_direct:
+                sender, margin_db = known, beacons[beacon, MARGIN]
+                table[known, ANCHOR] = beacons[beacon, ANCHOR]
+                if table[known, HEARD]:
+                    table[known, JUMPS] += 1
+                    table[known, SQUARES] += (margin_db - table[known, LAST]) ** 2
+                table[known, HEARD] += 1
+                table[known, MARGINS] += margin_db
+                table[known, LAST] = margin_db
+        first = end
+    return count
 
 
-@kernel(_nrt=False, forceinline=True)
-def _slot(slots: Array, table: Array, node: float) -> int:
-    """Where a node's row is in an open-addressed hash table, or else where it would go."""
-    slot = (((int(node) * 0x9E3779B1) & 0xFFFFFFFF) * len(slots)) >> 32
-    while slots[slot] >= 0 and table[slots[slot], ID] != node:
-        slot = slot + 1 if slot + 1 < len(slots) else 0
-    return slot
+@inlined
+def _farthest(table: Array) -> int:
+    farthest = 0
+    for row in range(len(table)):
+        farthest = row if table[row, AWAY] > table[farthest, AWAY] else farthest
+    return farthest
+
+
+@kernel(_nrt=False)
+def forget(table: Array, count: int, kept: float, oldest: float) -> int:
+    """For nodes that move: counts fade by the factor `kept`, and news over `oldest` rounds goes."""
+    left = 0
+    for row in range(count):
+        if table[row, AGE] < oldest:
+            for column in range(TABLE_COLUMNS):
+                table[left, column] = table[row, column]
+            for column in range(SENT, LAST):
+                table[left, column] *= kept
+            table[left, AGE] += 1
+            table[left, REVERSE] = math.nan
+            left += 1
+    return left
+
+
+@kernel(_nrt=False)
+def spared_share(table: Array, fading_db: float) -> float:
+    """The share of frames that collisions spare, judged on links just too strong to fade out."""
+    heard = sent = 5.0  # a few frames' worth of belief that none collide
+    for row in range(len(table)):
+        over_db = table[row, MARGINS] / table[row, HEARD] - 2 * fading_db
+        if table[row, SENT] > WITNESS_FRAMES and 0 <= over_db < WITNESS_BAND_DB:
+            heard += table[row, HEARD]
+            sent += table[row, SENT]
+    return heard / sent
+
+
+@inlined
+def inward_margin_db(table: Array, row: int, fading_db: float, spared: float) -> float:
+    """How far over the edge a heard node's signal lies on average, allowing for missed frames."""
+    margin_db = table[row, MARGINS] / table[row, HEARD]
+    if margin_db < 3 * fading_db:
+        missed = 1 - table[row, HEARD] / (table[row, SENT] * spared)
+        margin_db -= CENSORING * fading_db * max(missed, 0)
+    return float(margin_db)
+
+
+@inlined
+def link(table: Array, row: int, fading_db: float, spared: float) -> tuple[float, float]:
+    """A heard link's margin, and the variance that fading leaves in it.
+
+    Both ends use the mean of both directions. If they disagreed on its length, they would push
+    each other across the field.
+    """
+    margin_db, variance = inward_margin_db(table, row, fading_db, spared), fading_db**2
+    if math.isnan(table[row, REVERSE]):
+        return margin_db, variance / table[row, HEARD]
+    return (margin_db + table[row, REVERSE]) / 2, variance / table[row, HEARD] / 2
 
 
 @kernel()
-def compose(table: Array, x: float, y: float, room: int, start: int) -> tuple[Array, int]:
-    """The next `room` neighbours in turn, as offsets from (x, y). Also the next start."""
-    rows = np.empty((room, BEACON_COLUMNS))
-    count, index = 0, start
-    while count < room and index < start + len(table):
-        known = table[index % len(table)]
+def compose(
+    table: Array, here: Point, fading_db: float, shape: tuple[int, int], turn: int
+) -> tuple[Array, float, int]:
+    """A beacon's rows, of at most this `shape`: the next neighbours from `turn` on.
+
+    Also their unit, which is a power of two, and the next turn.
+    """
+    rows, spared = np.empty(shape), spared_share(table, fading_db)
+    count, index, span_m = 0, turn, 0.01
+    while count < len(rows) and index < turn + len(table):
+        known = index % len(table)
         index += 1
-        if known[HEARD] >= max(FAINTEST, known[SENT] / 4):
-            for column in range(BEACON_COLUMNS):
-                rows[count, column] = known[column]
-            rows[count, X] -= x
-            rows[count, Y] -= y
+        if table[known, HEARD] >= max(FAINTEST, table[known, SENT] / 4):
+            rows[count, ROW_ID], rows[count, ROW_NUMBER] = table[known, ID], table[known, NUMBER]
+            rows[count, ROW_SIGMA] = table[known, SIGMA]
+            rows[count, ROW_MARGIN] = inward_margin_db(table, known, fading_db, spared)
+            for axis in range(shape[1] - DX):
+                rows[count, DX + axis] = table[known, X + axis] - here[axis]
+                span_m = max(span_m, abs(rows[count, DX + axis]))
             count += 1
-    return rows[:count], index % max(len(table), 1)
+    unit_m = 2.0 ** math.ceil(math.log2(span_m / FARTHEST_UNITS))
+    for row in range(count):
+        for column in range(DX, shape[1]):
+            rows[row, column] /= unit_m
+    return rows[:count], unit_m, index % max(len(table), 1)

@@ -16,6 +16,9 @@ PARTICLE = 2 * DRAW + 9 + CLIP
 BAT = 2 * DRAW + 8 + CLIP
 FLY = DRAW + 2 + CLIP
 
+# For a row of a cooperating node's table: to enter it, to make a term of it, and to learn from it.
+ENTRY, TERM, LESSON = 60, 60, 80
+
 
 def evaluation(dimensions: int, references: int) -> int:
     """To score one point: for each reference a distance, its root or logarithm, and a square."""
@@ -45,5 +48,5 @@ def plane(references: int) -> int:
 
 
 def spread(dimensions: int, references: int, points: int) -> int:
-    """For `posterior.moments` to place, score, weigh and sum so many points."""
+    """For a mean and a spread: to place, score, weigh and sum so many points."""
     return points * (evaluation(dimensions, references) + TABLE + 7 * dimensions + 6)

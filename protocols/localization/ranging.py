@@ -10,13 +10,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 
+from protocols.localization.fitting import fit_line
+from protocols.localization.operations import TABLE
 from sim.settings import InputError, LossDb, Metres, NonNegative, Positive, Share, frozen
 
 Floats = NDArray[np.float64]
 
 # RSSI comes in whole dB, and no model fits a site exactly.
 LEAST_SIGMA_DB = 0.5
-LEAST_EXPONENT = 1.0
+# The loss over a distance that grows e-fold, at an exponent of 1.
+DB_PER_NEPER = 10 / math.log(10)
 
 
 class Constant:
@@ -38,6 +41,14 @@ class Ranging(Constant):
     def state(self, rssi_dbm: Sequence[float], distance_m: Sequence[float]) -> int:
         """What an anchor announces about its links to other anchors; 0 says nothing."""
         return 0
+
+    def operations(self, readings: Sequence[Sequence[float]]) -> int:
+        """The arithmetic of `ranges_m`. By default, a mean and an exponential for each sender."""
+        return sum(len(link) + 3 + TABLE for link in readings)
+
+    def on_site(self, path_loss: "PathLoss") -> "Ranging":
+        """What to use once the network has learned this of its site."""
+        return self
 
 
 @frozen
@@ -73,16 +84,25 @@ class PathLoss(Ranging):
     longest_m: Positive | None = None
 
     @classmethod
-    def fit(cls, distance_m: ArrayLike, rssi_dbm: ArrayLike) -> "PathLoss":
-        """The least-squares line through readings at known distances, no flatter than 1."""
+    def fit(
+        cls, distance_m: ArrayLike, rssi_dbm: ArrayLike, *, edge_dbm: float | None = None
+    ) -> "PathLoss":
+        """The likeliest line through readings at known distances, with an exponent of 1 or more.
+
+        Weak links go unheard, which flattens a line through the heard ones. So give the pairs that
+        were tried in vain too, with NaN or None for their RSSI. Without any, the fit allows for
+        missing links where the readings show that weak ones were cut off.
+
+        Args:
+            edge_dbm: Under this power a link is unheard or unreliable; by default the weakest.
+        """
         decibels = 10 * np.log10(np.maximum(np.asarray(distance_m, float), 0.01))
         rssi = np.asarray(rssi_dbm, float)
-        if len(rssi) < 2 or np.ptp(decibels) < 1e-6:
+        heard = np.isfinite(rssi)
+        if heard.sum() < 2 or np.ptp(decibels[heard]) < 1e-6:
             raise InputError("Fitting a path-loss model takes readings at two distances or more.")
-        exponent = max(-float(np.polyfit(decibels, rssi, 1)[0]), LEAST_EXPONENT)
-        at_1m = rssi + exponent * decibels
-        sigma_db = float(at_1m.std(ddof=min(2, len(rssi) - 1)))
-        return cls(float(at_1m.mean()), exponent, sigma_db, longest_m=10 ** (decibels.max() / 10))
+        line = fit_line(decibels, rssi, edge_dbm)
+        return cls(*line, edge_dbm=edge_dbm, longest_m=10 ** (decibels[heard].max() / 10))
 
     @functools.cached_property
     def mean_at_1m_dbm(self) -> float:
@@ -97,7 +117,7 @@ class PathLoss(Ranging):
     @functools.cached_property
     def db_per_neper(self) -> float:
         """The loss over a distance that grows e-fold."""
-        return 10 * self.exponent / math.log(10)
+        return DB_PER_NEPER * self.exponent
 
     def log_sigma(self, ranges_m: Floats) -> Floats:
         """σ of ln(range)."""

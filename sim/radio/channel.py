@@ -71,6 +71,11 @@ class Channel:
         """For the bound: σ of the mean of a pair's two directions around the mean loss."""
         return self.shadowing_db
 
+    @property
+    def link_spread_db(self) -> float:
+        """For a given calibration: σ of one direction around the mean loss."""
+        return self.shadowing_db
+
     def check(self, radio: RadioProfile) -> None:
         """Raises `InputError`, before the run, if it cannot go with this radio."""
 

@@ -42,6 +42,10 @@ class Irregular(LogDistance):
     def pair_spread_db(self) -> float:
         return math.hypot(self.shadowing_db, self.irregularity_db / math.sqrt(2))
 
+    @property
+    def link_spread_db(self) -> float:
+        return math.hypot(self.shadowing_db, self.irregularity_db)
+
     def extra_loss_db(self, paths: Paths, radio: RadioProfile) -> Floats:
         key = paths.streams.key("irregularity")
         return _pattern_db(key, paths.sender, paths.to_m - paths.from_m, self.irregularity_db)

@@ -4,11 +4,16 @@ import motefield as mf
 
 SMALL = {"nodes": 20, "anchors": 6, "side_m": 60}
 SHOWN = {
-    "localization": (SMALL, "localized_share localization_error_mean_m localization_energy_j"),
+    "localization": (
+        SMALL,
+        "localized_share localization_error_mean_m localization_error_over_range "
+        "localization_energy_j",
+    ),
     "star": ({"duration_s": 1}, "delivery_ratio data_yield delay_mean_s"),
     "lifetime": (
         SMALL | {"battery_j": 4},
-        "localized_share localization_error_mean_m delivery_ratio data_yield delay_mean_s "
+        "localized_share localization_error_mean_m localization_error_over_range "
+        "delivery_ratio data_yield delay_mean_s "
         "first_death_s half_dead_s",
     ),
     "patrol": ({"duration_s": 3000}, "voi_share collected_share event_delay_mean_s"),

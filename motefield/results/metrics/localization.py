@@ -15,13 +15,15 @@ from motefield.results.record import US_PER_S, Record
 # three degrees of freedom).
 REGION_95 = math.sqrt(-math.log(0.05))
 SPHERE_95 = math.sqrt(7.814728 / 3)
+LEARNED = ("rssi_at_1m_dbm", "exponent", "shadowing_db")
 KEYS = (
     "localized_share",
     *(f"localization_error_{name}_m" for name in ("mean", "median", "rms", "max")),
     "localization_error_over_range",
     *(f"localization_bound_{name}" for name in ("rms_m", "left_out")),
     *(f"localization_{name}" for name in ("coverage", "sigma_mean_m", "settled_s")),
-    *(f"localization_{name}" for name in ("frames", "bytes", "energy_j")),
+    *(f"localization_{name}" for name in ("frames", "bytes", "energy_j", "processor_s")),
+    *(f"learned_{name}" for name in LEARNED),
 )
 # Times after the first estimates have settled, for what restarts and deaths change later.
 LATE_STEPS = 50
@@ -88,10 +90,25 @@ def localization_measures(run: Record) -> Measures:
         "localization_frames": int(use["frames"].sum()),
         "localization_bytes": int(use["bytes"].sum()),
         "localization_energy_j": float(use["energy_j"].sum()),
+        **_computation(run),
         "localized": Timeline(t_s, ratio(localized, len(seekers))),
         "localization_error_m": Timeline(t_s, ratio(over_time(error_m), localized)),
         "localization_rms_m": Timeline(t_s, np.sqrt(ratio(over_time(error_m**2), localized))),
         "localization_bound_m": Timeline(t_s, bound_m),
+    }
+
+
+def _computation(run: Record) -> dict[str, float | None]:
+    """The processor's time for a node on average, and the median of what the nodes last learned."""
+    if "locating" not in run.manifest["kinds"]:  # a folder of format 1
+        return {}
+    busy = run.scan("locating").select(pl.len(), pl.sum("cpu_s")).collect(engine="streaming")
+    learned = run.events("calibrated").unique("node", keep="last")
+    return {
+        "localization_processor_s": busy["cpu_s"][0] / run.world["nodes"]
+        if busy["len"][0]
+        else None,
+        **learned.select(pl.col(LEARNED).median().name.prefix("learned_")).row(0, named=True),
     }
 
 

@@ -19,7 +19,7 @@ from motefield.studies.papers.paper import (
 from motefield.studies.statistics.claims import higher, lower
 from motefield.studies.statistics.samples import select
 
-ERROR, SHARE, TIME = "localization_error_mean_m", "localized_share", "cpu_s"
+ERROR, SHARE, TIME = "localization_error_mean_m", "localized_share", "localization_processor_s"
 METHODS = named("localizer", "gwo", "gwo-rising-c", "pso", "mba", "cooperative")
 NOISY_DISTANCES = {"range_noise_m": 2}
 

@@ -17,6 +17,7 @@ _WORDS = {
     "localization_error_rms_m": "RMS localization error (m)",
     "localized": "Share localized",
     "localized_share": "Share localized",
+    "localization_processor_s": "Computing time of a node (s)",
     "localization_energy_j": "Radio energy to localize (J)",
     "value": "Value of information",
     "voi": "Value of information",

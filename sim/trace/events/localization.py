@@ -11,6 +11,19 @@ ESTIMATE = Kind(
     sigma_m=float,
     z=float,
 )
+LOCATING = Kind(
+    "locating",
+    "The node's localizer began a computation, which keeps the processor busy for cpu_s.",
+    cpu_s=float,
+)
+CALIBRATED = Kind(
+    "calibrated",
+    "What the node has learned of the channel.",
+    rssi_at_1m_dbm=float,
+    exponent=float,
+    shadowing_db=float,
+    fading_db=float,
+)
 PROMOTED = Kind("promoted", "The node became a reference for others.")
 UNLOCALIZED = Kind("unlocalized", "The node has no position, for this reason.", reason=str)
 BOUND = Kind(
@@ -21,5 +34,7 @@ BOUND = Kind(
 
 NO_ESTIMATE = Reason("no_estimate", "its localizer has made no estimate")
 NO_REFERENCES = Reason("no_references", "it heard of no node with a position")
-TOO_FEW_REFERENCES = Reason("too_few_references", "it heard of fewer than three references")
+TOO_FEW_REFERENCES = Reason(
+    "too_few_references", "it heard of fewer than three references, or four for a height"
+)
 AMBIGUOUS = Reason("ambiguous", "its references lie on a line, so a mirror point fits as well")

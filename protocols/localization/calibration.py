@@ -25,7 +25,7 @@ Decibels8 = Annotated[float, Fixed(8, 1 / 8)]
 # the positions give way to it, and its steps cool by a factor in each round.
 LEVEL_STEP, COOLING, EXPONENT_STEP, SPREAD_STEP, GAIN_STEP = 1.3, 0.92, 0.4, 0.35, 0.4
 # These wait for the round in which positions are good enough to judge them by.
-EXPONENT_FROM, SPREAD_FROM, GAIN_FROM = 5, 8, 6
+EXPONENT_FROM, SPREAD_FROM, GAIN_FROM = 5, 5, 3
 # Ranges that are too long fold a map, and the folds stay. Ranges that are too short only pull it
 # taut. So they start short by SHORT_START nepers, and the level aims for links that are stretched
 # by TENSION, which falls to none over TENSE_ROUNDS.

@@ -128,9 +128,9 @@ class Cooperative(HopLocalizer):
             return flooding
         if flooding or not self._steps:
             self._reckoning.outlook = Outlook(list(self.paths.values()))
-        self._learner.agree(self._reckoning.outlook.weight)
         if not self._steps:
             return self._start(self._reckoning.outlook)
+        self._learner.agree(self._reckoning.outlook.weight)
         is_due = self._steps < self.least_rounds or self._memory is not None
         if is_due or (self._steps < self.most_rounds and not self.node.is_anchor):
             self._improve(is_due=is_due)
@@ -169,9 +169,11 @@ class Cooperative(HopLocalizer):
     def _start(self, outlook: Outlook) -> bool:
         """Makes a first estimate, if it can. An anchor makes a first calibration."""
         learner, reckoning = self._learner, self._reckoning
+        is_founder = learner.learns and self.node.is_anchor and not self.node.restarted
+        if is_founder and (nepers := outlook.scale_from_anchor()) is not None:
+            learner.begin(nepers - SHORT_START, outlook.weight)
+        learner.agree(outlook.weight)
         if self.node.is_anchor:
-            if not learner.belief.weight and (nepers := outlook.scale_from_anchor()) is not None:
-                learner.begin(nepers - SHORT_START, outlook.weight)
             self._take_fix()
             self._conclude(None)
             return True

@@ -15,7 +15,7 @@ CUT_OFF_EVIDENCE = 3.0
 def fit_line(decibels: Any, rssi_dbm: Any, edge_dbm: float | None) -> tuple[float, float, float]:
     """The RSSI at 1 m, the exponent and σ. `decibels` is 10 log₁₀(distance); NaN is silence.
 
-    With silent pairs the likelihood is censored (Tobin 1958), and without them truncated.
+    With pairs under the edge the likelihood is censored (Tobin 1958), and without them truncated.
     """
     heard = np.isfinite(rssi_dbm)
     x, y = decibels[heard], rssi_dbm[heard]
@@ -36,8 +36,8 @@ def fit_line(decibels: Any, rssi_dbm: Any, edge_dbm: float | None) -> tuple[floa
         expected = level - slope * (decibels - middle)
         misses, margins = (np.array([rssi_dbm - expected, expected - edge])) / math.exp(log_sigma)
         total = (misses[is_read] ** 2 / 2 + log_sigma).sum() - log_ndtr(-margins[~is_read]).sum()
-        if heard.all():
-            total += log_ndtr(margins[is_read]).sum() + log_ndtr(-margins[~is_read]).sum()
+        if is_read.all():
+            total += log_ndtr(margins).sum()
         return float(total + ((slope - USUAL_EXPONENT) / EXPONENT_SIGMA) ** 2 / 2)
 
     start = plain[0] - exponent * middle, min(exponent, MOST_EXPONENT), math.log(plain[2])

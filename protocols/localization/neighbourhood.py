@@ -145,6 +145,16 @@ def spared_share(table: Array, fading_db: float) -> float:
     return heard / sent
 
 
+@kernel(_nrt=False)
+def usual_variance(table: Array) -> float:
+    """The mean variance of the heard nodes that have no GPS."""
+    total = count = 0.0
+    for row in range(len(table)):
+        if table[row, HEARD] >= FAINTEST and not table[row, ANCHOR]:
+            total, count = total + table[row, SIGMA] ** 2, count + 1
+    return total / max(count, 1)
+
+
 @inlined
 def inward_margin_db(table: Array, row: int, fading_db: float, spared: float) -> float:
     """How far over the edge a heard node's signal lies on average, allowing for missed frames."""

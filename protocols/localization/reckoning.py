@@ -22,13 +22,16 @@ from sim.trace.events.kinds import Reason
 NOWHERE = (math.nan, math.nan, math.nan)
 # σ of the error that a node's paths to anchors have in common, in nepers.
 PATHS_GAIN = 0.07
-# A node allows for this share of the gain that the network finds.
-GAIN_SHARE = 1.2
+# Nodes' moves hide part of their gains, so each allows for this many times what the network finds.
+GAIN_SHARE = 1.7
+# The mean may lie so many σ from the wolves' best point. A first estimate may have a rival, such
+# as a mirror image, and then does best to start between the two.
+LEASH, FIRST_LEASH = 0.6, 3.0
 # The anchors pin the map's scale as if each were off by this many times a node's variance.
-PINNING = 2
+PINNING = 1.5
 # Anchors begin to check their σ in this round. Neighbours that listen to them have been drawn to
 # them, so an honest σ then shows as this surprise.
-CHECK_FROM, HONEST_SURPRISE = 11, 0.4
+CHECK_FROM, HONEST_SURPRISE = 11, 0.45
 
 
 class Reckoning:
@@ -85,7 +88,9 @@ class Reckoning:
         terms = path_terms(points, ranges_m, hops, self.here, self._dimensions)
         width_m = float((abs(terms[:, :2]).max(axis=1) + terms[:, objective.RANGE]).max())
         search = width_m, 2 * ITERATIONS, key
-        _, self.here, variance = self._solve(terms, float(ranges_m.min()), PATHS_GAIN, search)
+        _, self.here, variance = self._solve(
+            terms, float(ranges_m.min()), PATHS_GAIN, search, FIRST_LEASH
+        )
         self.sigma_m = math.sqrt(variance)
 
     def improve(self, progress: float, key: int, lesson: int | None) -> None:
@@ -93,7 +98,9 @@ class Reckoning:
         terms, reach_m, inherited = self._evidence(progress)
         if reach_m:
             best, self.here, variance = self._solve_near(terms, reach_m, key)
-            self.sigma_m = math.sqrt(variance + inherited)
+            # Where the anchors find the model too sure, nodes lean more on them and less on others.
+            surprise = self.learner.belief.surprise / (HONEST_SURPRISE if self._is_mesh else 1)
+            self.sigma_m = math.sqrt((variance + inherited) * max(surprise, 1))
             if lesson is not None:
                 self._learn(terms, best, lesson)
 
@@ -123,16 +130,18 @@ class Reckoning:
         self.here = x + growth * (x - from_x), y + growth * (y - from_y), z
 
     def doubt_m(self, *, has_moved: bool) -> float:
-        """The σ to report: with what is unknown of the map's scale, and what the anchors found."""
-        learner, outlook, variance = self.learner, self.outlook, self.sigma_m**2 + self._mirrored
+        """The σ to report: with what is still unknown of the map's scale."""
+        learner, outlook = self.learner, self.outlook
+        # A region errs as a whole, so a node is hardly surer than its neighbours.
+        variance = max(self.sigma_m**2, neighbourhood.usual_variance(self.table))
+        variance += self._mirrored
         if learner.learns and not has_moved:
             anchors, belief = len(outlook.hops), learner.belief
             of_scale = PINNING * variance / anchors / max(outlook.spread_m**2, variance)
             if not self._is_mesh:  # only the anchors' own links were there to learn from
                 of_scale += (belief.shadowing_db / belief.line[1]) ** 2 / anchors
             variance += (of_scale + learner.dissent) * math.dist(self.here, outlook.centre) ** 2
-        surprise = learner.belief.surprise / (HONEST_SURPRISE if self._is_mesh else 1)
-        return math.sqrt(variance * max(surprise, 1))
+        return math.sqrt(variance)
 
     def _heard(self) -> Array:
         return self.table[self.table[:, HEARD] >= FAINTEST]
@@ -145,10 +154,17 @@ class Reckoning:
     def _solve_near(self, terms: Array, reach_m: float, key: int) -> tuple[Array, Point, float]:
         belief = self.learner.belief
         search = max(reach_m, 3 * self.sigma_m), ITERATIONS, key
-        return self._solve(terms, reach_m, GAIN_SHARE * belief.gain_db / belief.line[1], search)
+        return self._solve(
+            terms, reach_m, GAIN_SHARE * belief.gain_db / belief.line[1], search, LEASH
+        )
 
     def _solve(
-        self, terms: Array, reach_m: float, gain: float, search: tuple[float, int, int]
+        self,
+        terms: Array,
+        reach_m: float,
+        gain: float,
+        search: tuple[float, int, int],
+        leash: float,
     ) -> tuple[Array, Point, float]:
         """The wolves' best offset from `here`, the mean position around it, and its variance."""
         (x, y, z), heights = self.here, (0.0, 0.0)
@@ -156,7 +172,7 @@ class Reckoning:
             heights, self._mirrored = self.outlook.heights(z, reach_m)
         priors = (*heights, gain)
         best = likeliest(terms, priors, *search)
-        (dx, dy, dz), variance = moments_near(terms, priors, best, search[0])
+        (dx, dy, dz), variance = moments_near(terms, priors, best, search[0], leash)
         self.work += solving_operations(self._dimensions, len(terms), search[1])
         return best, (x + dx, y + dy, z + dz), variance
 

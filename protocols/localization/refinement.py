@@ -148,8 +148,10 @@ def likeliest(terms: Array, priors: Priors, width_m: float, iterations: int, key
 
 
 @kernel(fastmath=True)
-def moments_near(terms: Array, priors: Priors, best: Array, reach_m: float) -> tuple[Point, float]:
-    """The likelihood-weighted mean close around `best`, and the mean squared distance from it."""
+def moments_near(
+    terms: Array, priors: Priors, best: Array, reach_m: float, leash: float
+) -> tuple[Point, float]:
+    """The likelihood-weighted mean, within `leash` σ of `best`, and the variance about it."""
     dimensions = len(best)
     root = _curvature_root(terms, priors, best, reach_m)
     pack, offsets = np.empty((dimensions + 1, SAMPLES), np.float32), np.zeros((3, SAMPLES))
@@ -174,6 +176,8 @@ def moments_near(terms: Array, priors: Priors, best: Array, reach_m: float) -> t
     x, y, z = x / total, y / total, z / total
     # If one point took all the weight, the others' spacing would be all that is known.
     variance = max(squares / total - x * x - y * y - z * z, 0.08 * unweighted / SAMPLES)
+    kept = min(leash * math.sqrt(variance / (x * x + y * y + z * z + 1e-12)), 1)
+    x, y, z = kept * x, kept * y, kept * z
     return (best[0] + x, best[1] + y, best[2] + z if dimensions == 3 else 0.0), variance
 
 

@@ -1,6 +1,7 @@
 """Puts the Cramér-Rao bound of a run's true links into its trace."""
 
 import functools
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -28,7 +29,8 @@ class CramerRaoBound(Part):
 
     Args:
         cooperative: Whether links between two nodes without GPS count.
-        range_noise_m: σ of a Gaussian error in each range, beside shadowing.
+        range_noise_m: σ of a Gaussian error in each range, beside shadowing. Two nodes that
+            cooperate each measure their distance, and share the results.
     """
 
     cooperative: bool = True
@@ -49,7 +51,7 @@ class CramerRaoBound(Part):
             return
         if not self.cooperative:
             pairs = pairs[layout.anchors[pairs].any(axis=1)]
-        noise = spread_db, self.range_noise_m
+        noise = spread_db, self.range_noise_m / (math.sqrt(2) if self.cooperative else 1)
         bound_m = cramer_rao_m(
             layout.points, layout.anchors, pairs, exponent, *noise, _priors_m(world)
         )

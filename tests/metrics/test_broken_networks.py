@@ -161,6 +161,14 @@ NETWORKS = {
         seekers(gps_error_m=60),
         over(15, "localization_error_mean_m", "localization_bound_rms_m"),
     ),
+    "no two anchors in touch": (
+        seekers(anchors=1),
+        undefined("learned_exponent", "learned_rssi_at_1m_dbm", "learned_shadowing_db"),
+    ),
+    "a processor without arithmetic": (
+        changed(seekers(), hardware=mf.Hardware(processor_hz=1e5)),
+        over(100, "localization_processor_s", "localization_settled_s"),
+    ),
     "stopped while localizing": (seekers(duration_s=15), undefined("localization_settled_s")),
     "reports without positions": (reserve(localizer=Mute), under(0.6, "sightings_placed_share")),
 }

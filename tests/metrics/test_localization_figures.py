@@ -32,7 +32,7 @@ def test_a_position_that_is_none_stops_the_run_and_names_its_maker(run, method):
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_one_weak_node_does_not_set_the_bound(run, seed):
     summary = run("localization", range_noise_m=2, seed=seed).summary
-    assert 1.2 < summary["localization_bound_rms_m"] < 1.6
+    assert 0.85 < summary["localization_bound_rms_m"] < 1.15
     assert summary["localization_bound_rms_m"] < summary["localization_error_rms_m"]
     assert summary["localization_bound_left_out"] < 10
 

@@ -96,7 +96,9 @@ def test_a_path_into_the_world_does_all_that_its_parameter_does(name, path, valu
 def test_a_path_does_not_reach_a_parameter_that_only_shares_its_name():
     scenario = built("wildlife", {"moving_share": 0.5, "movement.speed_m_s": 4})
     assert scenario.uavs[0].speed_m_s == 10
-    assert all_paths(scenario)["localizer.refresh_s"].default == 800 / 4 / 2
+    assert all_paths(scenario)["localizer.speed_m_s"].default == 4
+    published = built("wildlife", {"moving_share": 0.5, "movement.speed_m_s": 4, "localizer": "ml"})
+    assert all_paths(published)["localizer.refresh_s"].default == 800 / 4 / 2
     assert built("patrol", {"planner.stay_period_s": 900}).animals.stay_period_s == 1800
 
 

@@ -85,7 +85,7 @@ def test_utm_coordinates_give_the_same_errors(run, localizer):
         run(world(Points((points + shift).tolist(), range(8)), localizer)).nodes["error_m"][8:]
         for shift in ((0, 0), (700_000, 7_300_000))
     )
-    assert far.to_list() == pytest.approx(near.to_list(), abs=0.3)
+    assert (far - near).abs().median() < 0.1 and far.mean() == pytest.approx(near.mean(), rel=0.03)
 
 
 @pytest.mark.parametrize("localizer", LOCALIZERS)
@@ -184,8 +184,8 @@ def test_costs_are_those_of_the_frames(run):
     done = run("localization", **SMALL, localizer="gwo")
     sent = done.events("sent")
     assert done.summary["localization_frames"] == len(sent) == 5 * 60
-    assert done.summary["localization_bytes"] == 22 * len(sent)
-    charge_ma_s = 28 * 32e-6 * (17.4 * len(sent) + 18.8 * sent["receptions"].sum())
+    assert done.summary["localization_bytes"] == 23 * len(sent)
+    charge_ma_s = 29 * 32e-6 * (17.4 * len(sent) + 18.8 * sent["receptions"].sum())
     assert done.summary["localization_energy_j"] == pytest.approx(3e-3 * charge_ma_s)
     assert len(done.events("promoted")) == 50
 

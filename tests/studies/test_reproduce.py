@@ -59,7 +59,12 @@ def test_steadiness_is_judged_within_each_case():
 def test_each_papers_cases_are_legal_and_its_verdicts_turn_with_the_results(name):
     paper = PAPERS[name]
     keys = (
-        *("localization_error_mean_m", "localization_error_rms_m", "localized_share", "cpu_s"),
+        *(
+            "localization_error_mean_m",
+            "localization_error_rms_m",
+            "localized_share",
+            "localization_processor_s",
+        ),
         *("centre_guess_rms_m", "localization_energy_j", "delivery_ratio", "voi", "encounters"),
         *("event_delay_mean_s", "collected_share"),
     )

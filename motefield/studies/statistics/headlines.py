@@ -63,7 +63,8 @@ COMPANIONS = {
 NEARLY_ALL = 0.995
 
 _BETTER = {
-    "lower": r"localization_(error_\w+|settled_s|frames|bytes|energy_j|processor_s)|sighting_error_\w+|cpu_s"
+    "lower": r"localization_(error_\w+|settled_s|frames|bytes|energy_j|processor_s)"
+    r"|sighting_error_\w+|cpu_s"
     r"|(event_|head_|repair_)?delay_(\w+_)?s|energy_(\w+_)?j|transmissions_per_delivered"
     r"|duty_cycle|join_mean_s|control_(frames|bytes|sent_bytes)",
     "higher": r"(localized|voi|collected|reached_head|sightings_placed)_share|voi|data_yield"

@@ -1,11 +1,10 @@
 import itertools
 
-import networkx as nx
 import numpy as np
 import pytest
 
-from motefield import LOCALIZERS, PathLoss
-from motefield.locating.offline import _Network, solve_network
+from motefield import LOCALIZERS, Cooperative, DvHop, PathLoss, Promotion
+from motefield.locating.offline import solve_network
 
 MODEL = PathLoss(-48, 3, 4)
 
@@ -56,13 +55,29 @@ def test_known_heights_are_used(method):
     assert solved.xy[4] == pytest.approx((3, 4), abs=0.1)
 
 
-def test_hop_counts_are_those_of_networkx():
-    points = np.random.default_rng(2).uniform(0, 250, (150, 2))
-    pairs, rssi_dbm = readings(points)
-    graph = nx.Graph(pairs.tolist())
-    for node, paths in enumerate(
-        _Network(hidden(points, 20), pairs, rssi_dbm, MODEL, None, 1).paths()
-    ):
-        hops = nx.single_source_shortest_path_length(graph, node) if node in graph else {}
-        nearest = sorted(count for other, count in hops.items() if other < 20)[:8]
-        assert [path.hops for path in paths] == nearest
+def test_an_unknown_height_is_solved_for():
+    points = np.array([(0.0, 0, 9), (10, 0, 0), (10, 10, 9), (0, 10, 0), (5, 5, 12), (3, 4, 1)])
+    heights_m = np.append(points[:5, 2], np.nan)
+    exact = PathLoss(-48, 3, 0)
+    solved = solve_network("ml", hidden(points, 5), *readings(points), exact, heights_m=heights_m)
+    assert solved.xy[5] == pytest.approx((3, 4), abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("method", "protocol"), [("cooperative", Cooperative), ("gwo", Promotion), ("dv-hop", DvHop)]
+)
+def test_the_nodes_own_protocol_does_the_work(monkeypatch, method, protocol):
+    points = np.random.default_rng(5).uniform(0, 60, (20, 2))
+    log = hidden(points, 6), *readings(points), MODEL
+    assert solve_network(method, *log).status.count("localized") == 14
+    monkeypatch.setattr(protocol, "act", lambda self: False)
+    assert "localized" not in solve_network(method, *log).status
+
+
+def test_cooperative_learns_the_channel_from_the_log():
+    rng = np.random.default_rng(5)
+    points = rng.uniform(0, 150, (90, 2))
+    solved = solve_network("cooperative", hidden(points, 15), *readings(points, rng), None)
+    assert np.hypot(*(solved.xy - points)[15:].T).mean() < 6
+    assert solved.learned.exponent == pytest.approx(3, abs=0.3)
+    assert solved.learned.rssi_dbm(25) == pytest.approx(MODEL.rssi_dbm(25), abs=1)

@@ -67,7 +67,8 @@ class Battery:
 
     def _settle(self) -> None:
         elapsed_s = (self._clock.now_us - self._since_us) / US_PER_S
-        self._harvested_j = self.accounts_j()[1]
+        if self._solar_w:
+            self._harvested_j = self.accounts_j()[1]
         self._spent_j = tuple(
             j + w * elapsed_s for j, w in zip(self._spent_j, self._watts, strict=True)
         )

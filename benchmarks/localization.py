@@ -8,6 +8,7 @@ from benchmarks.timing import scratch_run, table
 from motefield import LOCALIZERS, MarkovNetwork, Promotion, Swarm
 
 SEEDS = range(1, 11)
+PAIR = ("cooperative", "gwo")
 
 
 def measure(scenario, seeds=SEEDS, **parameters):
@@ -26,6 +27,7 @@ def mean(key, form):
 
 COLUMNS = {
     "Mean error, m": mean("error_mean_m", ",.1f"),
+    "Worst seed, m": lambda runs: f"{runs['error_mean_m'].max():.1f}",
     "RMS, m": mean("error_rms_m", ",.1f"),
     "Bound, m": mean("bound_rms_m", ",.1f"),
     "RMS / bound": lambda runs: f"{(runs['error_rms_m'] / runs['bound_rms_m']).median():.2f}",
@@ -34,6 +36,8 @@ COLUMNS = {
     "Frames": mean("frames", ",.0f"),
     "kB": lambda runs: f"{runs['bytes'].mean() / 1000:,.0f}",
     "Energy, J": mean("energy_j", ".1f"),
+    "Computing, s": mean("processor_s", ".2f"),
+    "Learned exponent": mean("learned_exponent", ".2f"),
     "Settled, s": mean("settled_s", ".0f"),
     # The median leaves out the first run's compiling and training.
     "CPU, s": lambda runs: f"{runs['cpu_s'].median():.2f}",
@@ -47,32 +51,46 @@ def show(title, names, cases):
 
 
 def methods():
-    names = [name for name in COLUMNS if "ound" not in name]
+    names = ["Mean error, m", "RMS, m", "Localized", "Coverage", "Frames", "kB", "Energy, J"]
+    names += ["Computing, s", "Settled, s"]
     show("Method", names, ((f"`{m}`", measure("localization", localizer=m)) for m in LOCALIZERS))
 
 
 def conditions():
+    """`cooperative` is told nothing, and `gwo` the truth."""
     cases = [
-        "",
-        "anchors=15",
-        "shadowing_db=2",
-        "shadowing_db=6",
-        "nodes=1000 anchors=100 side_m=548",
-        "shape=c nodes=233 anchors=23",
-        "shape=c nodes=233 anchors=23 localizer=dv-hop-pso",
-        "blocked_share=0.2",
-        "gain_db=2",
-        "localizer.path_loss.rssi_at_1m_dbm=-45.7",  # 3 dB too high
-        "localizer.path_loss.rssi_at_1m_dbm=-51.7",
-        "localizer.path_loss.exponent=2.7",
-        "localizer.path_loss.exponent=3.3",
+        *("", "exponent=2.2", "exponent=4", "channel=two-slope", "channel=irregular", "gain_db=2"),
+        *("height_m=100", "gps_error_m=5", "blocked_share=0.2", "shadowing_db=2", "shadowing_db=6"),
+        *("anchors=15", "anchors=6", "shape=c nodes=233 anchors=23"),
     ]
-    names = ["Mean error, m", "RMS, m", "Bound, m", "RMS / bound", "Localized", "Coverage"]
-    rows = (
-        (f"`{case}`" if case else "none", measure("localization", **settings(case)))
-        for case in cases
+    names = ["Mean error, m", "Worst seed, m", "RMS / bound", "Coverage", "Learned exponent"]
+    row = table("Settings", *names, "Error of `gwo`, m")
+    for case in cases:
+        ours, gwo = (measure("localization", **settings(case), localizer=m) for m in PAIR)
+        cells = (COLUMNS[name](ours) for name in names)
+        row(f"`{case}`" if case else "none", *cells, COLUMNS["Mean error, m"](gwo))
+
+
+def calibrations():
+    errors = [f"calibration_error_{e}" for e in ("db=3", "db=-3", "exponent=0.3", "exponent=-0.3")]
+    cases = [
+        *errors,
+        *(f"{case} localizer.learning=false" for case in ("calibration=given", *errors[:2])),
+        *("localizer=gwo calibration=learned", "localizer=gwo calibration_error_db=3"),
+    ]
+    rows = ((f"`{case}`", measure("localization", **settings(case))) for case in cases)
+    show("Settings", ["Mean error, m", "Coverage", "kB"], rows)
+
+
+def reserve():
+    runs = measure("wildlife", duration_s=1200)
+    runs = runs.with_columns(ratio=pl.col("error_rms_m") / pl.col("bound_rms_m"))
+    row = table("RMS, m", "Bound, m", "Highest RMS / bound", "Worst node, m", "Coverage")
+    row(
+        *(COLUMNS[name](runs) for name in ("RMS, m", "Bound, m")),
+        *(f"{runs['ratio'].max():.2f}", f"{runs['error_max_m'].max():,.0f}"),
+        COLUMNS["Coverage"](runs),
     )
-    show("Settings", names, rows)
 
 
 def settings(case):
@@ -120,7 +138,10 @@ def scale():
     show("Nodes", ["Mean error, m", "Frames", "CPU, s"], rows)
 
 
-TABLES = {f.__name__: f for f in (methods, conditions, stations, drift, moving, scale)}
+TABLES = {
+    f.__name__: f
+    for f in (methods, conditions, calibrations, reserve, stations, drift, moving, scale)
+}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or TABLES:

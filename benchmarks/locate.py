@@ -121,9 +121,8 @@ def without_region(folder: Path) -> None:
 def methods(folder: Path) -> None:
     row = table("Method", *SETS)
     for method in ("joint", "cooperative", "ml", "gwo", "dv-hop"):
-        summaries = [measured_set(name, method=method).summary for name in SETS]
-        cell = "{localization_error_rms_m:.2f} ({localized_share:.0%})"
-        row(method, *(cell.format(**summary) for summary in summaries))
+        runs = ([measured_set(name, method=method, seed=s) for s in SEEDS] for name in SETS)
+        row(method, *("{}; {}; {}".format(*figures(results)) for results in runs))
 
 
 def fields(folder: Path) -> None:

@@ -75,7 +75,7 @@ def calibrations():
     errors = [f"calibration_error_{e}" for e in ("db=3", "db=-3", "exponent=0.3", "exponent=-0.3")]
     cases = [
         *errors,
-        *(f"{case} localizer.learning=false" for case in ("calibration=given", *errors[:2])),
+        "calibration=given",
         *("localizer=gwo calibration=learned", "localizer=gwo calibration_error_db=3"),
     ]
     rows = ((f"`{case}`", measure("localization", **settings(case))) for case in cases)

@@ -63,8 +63,6 @@ def choose_localizer(
         calibration = calibration or ("given" if needs or path_loss else "learned")
         if speed_m_s:
             settings |= {"speed_m_s": speed_m_s, "refresh_s": None}
-        if range_noise_m:  # distances are measured, so there is no channel to learn
-            settings["learning"] = False
     told = None
     if calibration != "learned":
         told = _given(path_loss, channel, radio)

@@ -14,7 +14,8 @@ from motefield.files.rssi import read_calibration, read_links
 from motefield.locating.joint.evidence import Indices, floor_of
 from motefield.locating.joint.fit import solve_jointly
 from motefield.locating.joint.support import Support
-from motefield.locating.offline import Solution, is_mesh, solve_network
+from motefield.locating.offline import is_mesh, solve_network
+from motefield.locating.solution import Solution
 from motefield.results.metrics.localization import KEYS, REGION_95
 from protocols.localization.methods import LOCALIZERS
 from protocols.localization.ranging import Floats, PathLoss

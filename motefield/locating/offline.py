@@ -5,12 +5,12 @@ import math
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from motefield.locating.joint.evidence import Indices, floor_of
+from motefield.locating.solution import Solution
 from protocols.localization.cooperative import Cooperative
 from protocols.localization.learning import LinkNetwork, Survey
 from protocols.localization.methods import LOCALIZERS
@@ -38,18 +38,8 @@ from sim.world.world import Part, World
 # With fewer measured links than this, a network trains on a survey drawn from the model.
 LEAST_SURVEY = 50
 ROUND_S = 1
-
-
-class Solution(NamedTuple):
-    """`xy` and `sigma_m` are NaN for the unlocalized. An ambiguous node has one mirror point.
-
-    `learned` is the median of the models that the nodes learned, if they did.
-    """
-
-    xy: Floats
-    sigma_m: Floats
-    status: list[str]
-    learned: PathLoss | None = None
+# This share of the links, the weakest, may be strays that say nothing of where the range ends.
+STRAY_SHARE = 0.01
 
 
 def solve_network(
@@ -91,8 +81,8 @@ def solve_network(
 
 
 def is_mesh(anchors: NDArray[np.bool_], pairs: Indices) -> bool:
-    """Whether nodes without GPS have links to each other. If not, they are taken to only listen."""
-    return bool((~anchors[pairs]).all(axis=1).any())
+    """Whether nodes without GPS have links to each other. If few do, they only listen."""
+    return bool(len(np.unique(pairs[(~anchors[pairs]).all(axis=1)])) > (~anchors).sum() / 4)
 
 
 class _Log(Deployment, Part):
@@ -129,7 +119,8 @@ class _Log(Deployment, Part):
 
         Readings that pile up there say only "weak", which `Cooperative` gets from silence.
         """
-        floor_dbm = floor_of(self.rssi_dbm)
+        usual = self.rssi_dbm >= np.quantile(self.rssi_dbm, STRAY_SHARE, method="lower")
+        floor_dbm = floor_of(self.rssi_dbm[usual])
         self._least_dbm = floor_dbm if isinstance(localizer, Cooperative) else -math.inf
         noise_dbm = CC2420.noise_dbm + floor_dbm - CC2420.edge_dbm
         scenario = Scenario(

@@ -19,7 +19,8 @@ from protocols.localization.objective import Array
 from protocols.localization.outlook import Outlook
 from protocols.localization.ranging import PathLoss
 from protocols.localization.reckoning import Reckoning
-from protocols.localization.rounds import PURPOSE, Span, TableRows
+from protocols.localization.rounds import ASKS, PURPOSE, Ask, Span, TableRows
+from protocols.localization.solvers import LEAST_REFERENCES
 from protocols.localizer import Estimate
 from sim.messages import Message
 from sim.settings import PositiveCount, settings
@@ -77,7 +78,6 @@ class Cooperative(HopLocalizer):
         least_rounds: The beacons that a node sends in any case, in which it learns the channel.
         most_rounds: The most estimates that it announces.
         table_rows: The most nodes that it keeps track of: the nearest.
-        learning: Whether the evidence may overrule `path_loss`.
         speed_m_s: For nodes that move: the speed to keep up with, in place of `refresh_s`.
     """
 
@@ -87,14 +87,13 @@ class Cooperative(HopLocalizer):
     least_rounds: PositiveCount = 20
     most_rounds: PositiveCount = 40
     table_rows: TableRows = 64
-    learning: bool = True
     speed_m_s: Span | None = None
 
     def setup(self) -> None:
         super().setup()
         node, loss, is_flat = self.node, self.path_loss, self.node.network.flat
         self._edge_dbm = node.radio.edge_dbm
-        self._learner = Learner(loss, self._edge_dbm, learns=self.learning)
+        self._learner = Learner(loss, self._edge_dbm)
         own = 0.0 if is_flat else node.altitude_m, float(loss.range_noise_m) if loss else 0.0
         self._reckoning = Reckoning(self._learner, self.table_rows, *own, is_mesh=self.promote)
         self._beacons: list[float | None] = []  # those since the last round, for `absorb`
@@ -102,7 +101,7 @@ class Cooperative(HopLocalizer):
         self._steps = self._sent = self._turn = self._owed = self._waited = 0
         self._memory: tuple[float, float] | None = None  # for `forget`, if nodes move
         self.learned: PathLoss | None = None
-        self._lag_m, self._is_alone = 0.0, False
+        self._lag_m, self._is_alone, self._is_late, self._asks = 0.0, False, False, ASKS
         self._position = Position if is_flat else SolidPosition
         rows = MOST_NEIGHBOURS
         while rows and self._size_bytes(rows) > node.max_payload_bytes:
@@ -124,10 +123,18 @@ class Cooperative(HopLocalizer):
     def act(self) -> bool:
         flooding = self.flood()
         self._read_inbox()
-        if not self._steps and (flooding or not self.paths):
-            return flooding
+        if not self._steps and flooding:
+            return True
+        if len(self.paths) < LEAST_REFERENCES and len(self._reckoning.table) and self._asks:
+            self._asks -= 1  # others are at work, so it may have missed the flood
+            self.node.send(Ask())
+        if not self.paths:
+            return False
         if flooding or not self._steps:
             self._reckoning.outlook = Outlook(list(self.paths.values()))
+        if flooding and not self._learner.belief.weight:
+            self._steps = 0  # an anchor that at last hears of others begins anew
+            return True
         if not self._steps:
             return self._start(self._reckoning.outlook)
         self._learner.agree(self._reckoning.outlook.weight)
@@ -140,7 +147,7 @@ class Cooperative(HopLocalizer):
 
     def calibrated(self, belief: Calibration) -> None:
         """Called when the node has learned the channel, and among moving nodes again and again."""
-        if belief.weight and self._learner.learns:
+        if self._learner.has_learned:
             self.learned = loss = belief.path_loss(self._edge_dbm)
             self.node.record(
                 CALIBRATED, **{name: getattr(loss, name) for name in CALIBRATED.columns}
@@ -169,7 +176,9 @@ class Cooperative(HopLocalizer):
     def _start(self, outlook: Outlook) -> bool:
         """Makes a first estimate, if it can. An anchor makes a first calibration."""
         learner, reckoning = self._learner, self._reckoning
-        is_founder = learner.learns and self.node.is_anchor and not self.node.restarted
+        newest = reckoning.table[:, neighbourhood.NUMBER].max(initial=0)
+        self._is_late = newest >= self.least_rounds
+        is_founder = self.node.is_anchor and not self._is_late
         if is_founder and (nepers := outlook.scale_from_anchor()) is not None:
             learner.begin(nepers - SHORT_START, outlook.weight)
         learner.agree(outlook.weight)
@@ -180,7 +189,7 @@ class Cooperative(HopLocalizer):
         if reason := reckoning.obstacle():
             self.complain(reason)
             return False
-        is_short = learner.learns and not self.node.restarted
+        is_short = not self._is_late
         if not learner.belief.weight:
             self._waited += 1
             if self._waited < PATIENCE + 2 * outlook.hops[0]:
@@ -214,12 +223,11 @@ class Cooperative(HopLocalizer):
 
     def _lesson(self) -> int | None:
         """The round of learning. None for a node that is done, only listens, or came late."""
-        if not self._learner.learns or (self._steps >= self.least_rounds and not self._memory):
+        if self._steps >= self.least_rounds and not self._memory:
             return None
         if self._is_alone:  # its few links can give it no more than the level
             return min(self._steps, EXPONENT_FROM - 1)
-        takes_part = self.speaks and not self.node.restarted
-        return min(self._steps, self.least_rounds) if takes_part else None
+        return self._steps if self.speaks and not self._is_late else None
 
     def _finish(self, sigma_m: float | None, *, is_news: bool) -> None:
         work, self._reckoning.work = self._reckoning.work, 0

@@ -31,8 +31,11 @@ class Outlook:
         centre, variances = self.points.mean(axis=0), self.points.var(axis=0)
         self.centre: Point = tuple(centre.tolist())
         self.spread_m = math.sqrt(variances.sum())
+        plan = self.points[:, :2] - centre[:2]
+        self._scatter = (plan.T @ plan).tolist()
+        self.depth = max(float(self.hops[:3].mean()), 1.0)
         self._height_variance = float(variances[2])
-        self.weight = float(min(NEAR_HOPS / max(self.hops[:3].mean(), 1), 1) ** 4)
+        self.weight = float(min(NEAR_HOPS / self.depth, 1) ** 4)
 
     def scale_from_anchor(self) -> float | None:
         """For an anchor: the ln of the factor that brings its paths to their true lengths."""
@@ -45,6 +48,22 @@ class Outlook:
     def scale_from_within(self) -> float:
         """Likewise for another node, roughly, if it lies among its anchors."""
         return math.log(self.spread_m / math.sqrt(np.mean(self.lengths_m**2)))
+
+    def leverage(self, point: Point, variance: float) -> float:
+        """How much an error of each anchor, of this variance, is magnified at a point.
+
+        It is small among the anchors, and large across a line of them or far outside.
+        """
+        (xx, xy), (_, yy) = self._scatter
+        xx, yy, dx, dy = (
+            xx + variance,
+            yy + variance,
+            point[0] - self.centre[0],
+            point[1] - self.centre[1],
+        )
+        return float(
+            (yy * dx * dx - 2 * xy * dx * dy + xx * dy * dy) / max(xx * yy - xy * xy, 1e-30)
+        )
 
     def heights(self, z: float, reach_m: float) -> tuple[tuple[float, float], float]:
         """A prior on the height relative to `z`, and the variance that a mirror image adds.

@@ -53,8 +53,9 @@ class Promotion(RoundLocalizer):
         self.listen(Reference, self._hear)
         self.begin_each_refresh()
         if not self.path_loss:
-            pace = {"refresh_s": self.refresh_s, "cycles_per_operation": self.cycles_per_operation}
-            self._surveyor = Surveyor(promote=self.promote, **pace).copy_for(self.node)  # type: ignore[arg-type]
+            shared = "promote", "refresh_s", "round_s", "cycles_per_operation", "table_rows"
+            surveyor = Surveyor(**{name: getattr(self, name) for name in shared})
+            self._surveyor = surveyor.copy_for(self.node)
             self._surveyor.start(self._learn)
 
     @property

@@ -27,11 +27,15 @@ GAIN_SHARE = 1.7
 # The mean may lie so many σ from the wolves' best point. A first estimate may have a rival, such
 # as a mirror image, and then does best to start between the two.
 LEASH, FIRST_LEASH = 0.6, 3.0
-# The anchors pin the map's scale as if each were off by this many times a node's variance.
-PINNING = 1.5
+# The anchors pin the map as if each were off by a node's variance, and far more loosely from
+# beyond so many hops, where it has had no time to unbend.
+FAR_HOPS = 2.7
+OUTLIERS = 1.4
+# Where only anchors speak, a channel learned from n of them adds FEW_LINKS / n of variance.
+FEW_LINKS = 3
 # Anchors begin to check their σ in this round. Neighbours that listen to them have been drawn to
 # them, so an honest σ then shows as this surprise.
-CHECK_FROM, HONEST_SURPRISE = 11, 0.45
+CHECK_FROM, HONEST_SURPRISE = 11, 0.47
 
 
 class Reckoning:
@@ -99,8 +103,7 @@ class Reckoning:
         if reach_m:
             best, self.here, variance = self._solve_near(terms, reach_m, key)
             # Where the anchors find the model too sure, nodes lean more on them and less on others.
-            surprise = self.learner.belief.surprise / (HONEST_SURPRISE if self._is_mesh else 1)
-            self.sigma_m = math.sqrt((variance + inherited) * max(surprise, 1))
+            self.sigma_m = math.sqrt((variance + inherited) * max(self._overconfidence(), 1))
             if lesson is not None:
                 self._learn(terms, best, lesson)
 
@@ -114,7 +117,10 @@ class Reckoning:
             self.learner.learn_surprise(surprise, 2 - float(self._heard()[:, ANCHOR].mean()))
         if reach_m and lesson is not None:
             self._learn(terms, np.zeros(self._dimensions, np.float32), lesson)
-            self.learner.recall_given(lesson)
+            if not self._is_mesh:
+                heard = self._heard()
+                usual_db = float(heard[:, MARGINS].sum() / heard[:, HEARD].sum())
+                self.learner.recall_guess(len(heard), usual_db)
 
     def follow_level(self) -> None:
         """Moves as the map would, about the nearest anchor, for the last change in the level.
@@ -130,25 +136,29 @@ class Reckoning:
         self.here = x + growth * (x - from_x), y + growth * (y - from_y), z
 
     def doubt_m(self, *, has_moved: bool) -> float:
-        """The σ to report: with what is still unknown of the map's scale."""
+        """The σ to report: with what is still unknown of the channel, and so of the map's scale."""
         learner, outlook = self.learner, self.outlook
         # A region errs as a whole, so a node is hardly surer than its neighbours.
         variance = max(self.sigma_m**2, neighbourhood.usual_variance(self.table))
         variance += self._mirrored
-        if learner.learns and not has_moved:
-            anchors, belief = len(outlook.hops), learner.belief
-            of_scale = PINNING * variance / anchors / max(outlook.spread_m**2, variance)
-            if not self._is_mesh:  # only the anchors' own links were there to learn from
-                of_scale += (belief.shadowing_db / belief.line[1]) ** 2 / anchors
-            variance += (of_scale + learner.dissent) * math.dist(self.here, outlook.centre) ** 2
-        return math.sqrt(variance)
+        if not has_moved:
+            pinning = 1 + (outlook.depth / FAR_HOPS) ** 4
+            variance *= 1 + pinning * outlook.leverage(self.here, variance)
+            variance += learner.dissent * math.dist(self.here, outlook.centre) ** 2
+        if not (self._is_mesh or learner.is_given):
+            variance *= 1 + FEW_LINKS / len(outlook.hops)
+        # A site that defies the model has outliers too, which a few anchors seldom show.
+        return math.sqrt(variance * min(max(self._overconfidence() / 1.5, 1), OUTLIERS))
+
+    def _overconfidence(self) -> float:
+        return self.learner.belief.surprise / (HONEST_SURPRISE if self._is_mesh else 1)
 
     def _heard(self) -> Array:
         return self.table[self.table[:, HEARD] >= FAINTEST]
 
     def _evidence(self, progress: float) -> tuple[Array, float, float]:
         belief = self.learner.belief
-        spreads = belief.shadowing_db, belief.fading_db, self._noise_m
+        spreads = belief.shadowing_db, belief.fading_db, belief.deaf, self._noise_m
         return evidence(self.table, self.here, self._dimensions, belief.line, spreads, progress)
 
     def _solve_near(self, terms: Array, reach_m: float, key: int) -> tuple[Array, Point, float]:
@@ -177,6 +187,8 @@ class Reckoning:
         return best, (x + dx, y + dy, z + dz), variance
 
     def _learn(self, terms: Array, best: Array, step: int) -> None:
+        if self._noise_m:
+            return self.learner.relax(step)
         is_full = self._count == len(self._rows)
         self.learner.learn_level(terms, best, step, is_full=is_full)
         self.learner.learn_shape(self.table, self.here, step, is_full=is_full)

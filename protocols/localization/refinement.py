@@ -16,6 +16,7 @@ from protocols.localization.neighbourhood import (
     X,
     link,
     spared_share,
+    squared_distance,
 )
 from protocols.localization.objective import (
     CEILING,
@@ -30,8 +31,8 @@ from protocols.localization.objective import (
 from protocols.localization.swarms import gwo, search
 from sim.kernels import kernel
 
-# σ of shadowing and of fading in dB, and of any noise in a range in metres.
-Spreads = tuple[float, float, float]
+# σ of shadowing and of fading in dB, the share of deaf pairs, and σ of any range noise in metres.
+Spreads = tuple[float, float, float, float]
 # The mean and σ of the height, which are 0 if it is known, and σ of the node's gain in nepers.
 Priors = tuple[float, float, float]
 
@@ -64,7 +65,7 @@ def evidence(
     Also the longest range that was heard, and the variance that the terms leave out, since they
     share it. As `progress` goes from 0 to 1, trust in other nodes' estimates grows.
     """
-    (edge_m, db_per_neper), (shadowing_db, fading_db, noise_m) = line, spreads
+    (edge_m, db_per_neper), (shadowing_db, fading_db, deaf, noise_m) = line, spreads
     terms, spared = (
         np.empty((len(table), objective.TERM_COLUMNS), np.float32),
         spared_share(table, fading_db),
@@ -84,6 +85,11 @@ def evidence(
             margin_db = -fading_db * math.log(max(table[row, SENT] * spared, 1)) / 2
             margin_db -= min(HINGE_SIGMAS * math.sqrt(variance_db), FARTHEST_HINGE * db_per_neper)
             weight, ceiling = HINGE_WEIGHT * silence_trust, 0.0
+            # Silence counts as far as distance explains it better than a wall or a gap in a log.
+            apart = squared_distance(table, row, here) + 2 * table[row, SIGMA] ** 2 + NEAREST_M**2
+            over_db = db_per_neper * (math.log(edge_m) - math.log(apart) / 2)
+            faint = (1 - deaf) * math.erfc(over_db / math.sqrt(2 * variance_db)) / 2
+            weight *= faint / (faint + max(deaf, 1e-4))
         else:
             continue
         range_m = max(edge_m * math.exp(-margin_db / db_per_neper), NEAREST_M)

@@ -66,7 +66,7 @@ class RoundLocalizer(Localizer):
         frame_bytes = min(self.usual_bytes, self.node.max_payload_bytes)
         self.period_s = self.round_s or SLOTS * self.node.need(Mac).broadcast_s(frame_bytes)
         self.key = self.random.getrandbits(62)
-        self.awake = self._computing = False
+        self.awake = self._computing = self._is_overdue = False
         self.node.on(Ask, self._answer)
         self.begin()
 
@@ -108,12 +108,15 @@ class RoundLocalizer(Localizer):
             self.node.after(self.period_s * self.random.random(), self._round)
 
     def compute(self, operations: int, then: Callable[[], object]) -> None:
-        """Charges the processor, and calls `then` when it is done. Meanwhile no round begins."""
+        """Charges the processor, and calls `then` when it is done. A round waits for that too."""
         cycles, self._computing = operations * self.cycles_per_operation, True
 
         def done() -> None:
             self._computing = False
             then()
+            if self._is_overdue:
+                self._is_overdue = False
+                self._round()
 
         self.node.record(LOCATING, cpu_s=cycles / self.node.hardware.processor_hz)
         self.node.compute(cycles, done)
@@ -153,10 +156,13 @@ class RoundLocalizer(Localizer):
         self.node.on(message_type, noisy)
 
     def _round(self) -> None:
+        if self._computing:
+            self._is_overdue = True
+            return
         fix = self.gps_estimate()
         if fix and self.estimate and fix[:2] != self.estimate[:2]:
             self.believe(fix)
-        self.awake = self._computing or self.act()
+        self.awake = self.act()
         if self.awake:
             self.node.after(self.period_s * self.random.uniform(0.5, 1.5), self._round)
 

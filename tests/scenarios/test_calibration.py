@@ -1,5 +1,6 @@
 """Localization by nodes that are told nothing of the channel, or something false."""
 
+import dataclasses
 import math
 
 import numpy as np
@@ -60,12 +61,50 @@ def test_the_network_learns_its_channel_at_any_scale(run, exponent, shadowing_db
 @pytest.mark.parametrize("error", ["db=3", "db=-3", "exponent=0.3", "exponent=-0.3"])
 def test_evidence_overrules_a_wrong_calibration(run, error):
     name, value = f"calibration_error_{error}".split("=")
-    learning, stubborn = (
-        run("localization", **MEDIUM, **{name: value, "localizer.learning": learns}).summary
-        for learns in (True, False)
+    summary = run("localization", **MEDIUM, **{name: value}).summary
+    assert summary[ERROR] < 5.5
+    assert summary[COVERAGE] > 0.85
+
+
+def test_it_is_the_learning_that_finds_the_scale(run, monkeypatch):
+    usual = run("localization", **MEDIUM, shadowing_db=1).summary[ERROR]
+    monkeypatch.setattr(reckoning.Reckoning, "_learn", lambda *_: None)
+    stubbed = run("localization", **MEDIUM, shadowing_db=1).summary
+    assert stubbed[ERROR] > 2 * usual
+    assert stubbed["learned_exponent"] is None
+
+
+@pytest.mark.parametrize("fault", [mf.Kill(range(60), 1, 1), mf.Jam(0, 0, 1e5, 0, 6)])
+def test_a_bad_start_is_made_up_for(run, fault):
+    scenario = localization.scenario(**SMALL, exponent=4.5)
+    summary = run(dataclasses.replace(scenario, parts=[fault, *scenario.parts])).summary
+    assert summary["localized_share"] == 1
+    assert summary[ERROR] < 5
+    assert summary["learned_exponent"] == pytest.approx(4.5, abs=0.5)
+
+
+@pytest.mark.parametrize("seed", [5001, 5002])
+def test_ten_links_between_stations_do_not_overrule_a_true_calibration(run, seed):
+    given, learned = (
+        run("base_stations", calibration=choice, seed=seed).summary for choice in ("given", None)
     )
-    assert learning[ERROR] < min(5.5, stubborn[ERROR] / 1.5)
-    assert learning[COVERAGE] > 0.85
+    assert given["localization_error_rms_m"] < 2000
+    assert min(given[COVERAGE], learned[COVERAGE]) > 0.85
+
+
+def test_measured_distances_fold_no_region(run):
+    summary = run("localization", range_noise_m=2, seed=5006).summary
+    assert summary["localization_error_max_m"] < 25
+
+
+def test_sigma_grows_beyond_a_strip_of_anchors(run):
+    points = np.random.default_rng(1).uniform(0, 200, (130, 2))
+    points[:8, 0] /= 10
+    field, stack = mf.Points(points.tolist(), range(8)), [mf.Csma(), mf.Cooperative()]
+    channel = mf.LogDistance(40, shadowing_db=4, fading_db=2)
+    done = run(mf.Scenario(field=field, channel=channel, stack=stack, duration_s=200))
+    sigma_m = done.nodes.filter(anchor=0).sort("x")["sigma_m"]
+    assert sigma_m.tail(40).median() > 2.5 * sigma_m.head(10).median()
 
 
 @pytest.mark.parametrize(
@@ -106,7 +145,7 @@ def test_a_listener_among_anchors_that_hear_nobody_finds_its_own_scale(run, meth
     ring = [(30 * math.cos(turn), 30 * math.sin(turn)) for turn in np.arange(4) * math.pi / 2]
     field, stack = mf.Points([*ring, (3, 1)], range(4)), [mf.Csma(), method]
     done = run(mf.Scenario(field=field, channel=mf.LogDistance(34), stack=stack, duration_s=200))
-    assert done.events("calibrated")["node"].to_list() == [4]
+    assert done.summary["learned_exponent"] is None
     assert done.nodes["error_m"][4] < 1.5
 
 

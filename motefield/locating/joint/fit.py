@@ -10,7 +10,7 @@ from motefield.locating.joint.outline import squaring_turn
 from motefield.locating.joint.posterior import Posterior, sample
 from motefield.locating.joint.start import rough_layouts
 from motefield.locating.joint.support import Support
-from motefield.locating.offline import Solution
+from motefield.locating.solution import Solution
 from protocols.localization.ranging import Floats
 
 # Priors, as means and deviations. A slope of -12 dB a neper is a path-loss exponent of 2.8.

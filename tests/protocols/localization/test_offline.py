@@ -81,3 +81,21 @@ def test_cooperative_learns_the_channel_from_the_log():
     assert np.hypot(*(solved.xy - points)[15:].T).mean() < 6
     assert solved.learned.exponent == pytest.approx(3, abs=0.3)
     assert solved.learned.rssi_dbm(25) == pytest.approx(MODEL.rssi_dbm(25), abs=1)
+
+
+@pytest.mark.parametrize("flaw", ["gaps", "a stray reading", "one link between tags"])
+def test_a_flaw_in_a_log_does_not_throw_cooperative(flaw):
+    rng = np.random.default_rng(3)
+    points = rng.uniform(0, 20, (40, 2))
+    pairs, rssi_dbm = readings(points, rng, -200)
+    kept = pairs[:, 0] < 8 if "tags" in flaw else np.ones(len(pairs), bool)
+
+    def error_m():
+        solved = solve_network("cooperative", hidden(points, 8), pairs[kept], rssi_dbm[kept], MODEL)
+        return np.hypot(*(solved.xy - points)[8:].T).mean()
+
+    clean_m = error_m()
+    if flaw == "gaps":
+        kept &= rng.random(len(pairs)) > 0.25
+    kept[-1], rssi_dbm[5] = True, -127 if "stray" in flaw else rssi_dbm[5]
+    assert error_m() < 1.7 * clean_m

@@ -90,13 +90,13 @@ from protocols.routing.distributed import Consensus, Geographic, Hops
 from protocols.routing.forwarder import Forwarder
 from protocols.routing.recurrent import Routes, solve_routes
 from protocols.routing.router import SINK_ROLES, Router
-from protocols.traffic import TRAFFIC, Burst, Periodic, Poisson, Rate, Traffic
+from protocols.traffic import TRAFFIC, Burst, Jittered, Periodic, Poisson, Rate, Traffic
 from sim.frames import BROADCAST, Frame, Outcome
 from sim.grid import Grid
 from sim.messages import Message, Packet
 from sim.node import Node, Process, Protocol, Shared
 from sim.node.hardware import Hardware
-from sim.radio.channel import Channel, Link, LinkTable, LogDistance, Sigma
+from sim.radio.channel import Channel, Link, LinkChange, LinkTable, LogDistance, Sigma
 from sim.radio.irregular import Irregular
 from sim.radio.paths import Paths
 from sim.radio.profiles import CC2420, NS3_RADIO, SUB_GHZ, RadioProfile
@@ -224,6 +224,7 @@ __all__ = [
     "Integer",
     "Irregular",
     "Jam",
+    "Jittered",
     "Kill",
     "KillHead",
     "Kind",
@@ -231,6 +232,7 @@ __all__ = [
     "Leach",
     "LeastSquares",
     "Link",
+    "LinkChange",
     "LinkNetwork",
     "LinkTable",
     "Localizer",

@@ -2,13 +2,14 @@
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import KW_ONLY
 from typing import Annotated
 
 from pydantic import Field
 
 from protocols.routing.router import Router
 from sim.node import Process, Protocol
-from sim.settings import Count, PositiveCount, settings
+from sim.settings import Count, NonNegative, PositiveCount, settings
 
 Rate = Annotated[float, Field(ge=1e-9, le=10_000)]
 
@@ -41,10 +42,20 @@ class Traffic(Protocol):
 
 @settings
 class Scheduled(Traffic):
-    """Its gaps depend on nothing that happens, so the readings of a dead node can be counted."""
+    """Its gaps depend on nothing that happens, so the readings of a dead node can be counted.
+
+    Args:
+        until_s: No packet is made after this time, so that the last ones can arrive.
+    """
+
+    _: KW_ONLY
+    until_s: NonNegative | None = None
 
     def run(self) -> None:
-        self.node.take_readings(self.gaps_s(), self.payload_bytes, self.node.need(Router).send)
+        node, gaps_s = self.node, self.gaps_s()
+        if (until_s := self.until_s) is not None:
+            gaps_s = itertools.takewhile(lambda gap_s: node.now + gap_s <= until_s, gaps_s)
+        self.node.take_readings(gaps_s, self.payload_bytes, self.node.need(Router).send)
 
 
 @settings
@@ -54,6 +65,18 @@ class Periodic(Scheduled):
     def gaps_s(self) -> Iterator[float]:
         yield self.random.random() / self.rate_hz
         yield from itertools.repeat(1 / self.rate_hz)
+
+
+@settings
+class Jittered(Scheduled):
+    """One packet in each period, at a uniformly random time within it."""
+
+    def gaps_s(self) -> Iterator[float]:
+        rest = 0.0
+        while True:
+            phase = self.random.random()
+            yield (rest + phase) / self.rate_hz
+            rest = 1 - phase
 
 
 @settings
@@ -81,4 +104,4 @@ class Burst(Scheduled):
             yield from itertools.repeat(0.0, self.packets - 1)
 
 
-TRAFFIC = {"periodic": Periodic, "poisson": Poisson, "burst": Burst}
+TRAFFIC = {"periodic": Periodic, "jittered": Jittered, "poisson": Poisson, "burst": Burst}

@@ -17,7 +17,7 @@ def scenario(
     """The sinks are the last nodes, or those of role `sink` in the file. They have mains power.
 
     Args:
-        traffic: One of periodic, poisson, burst; or file.py:Class for your own.
+        traffic: One of periodic, jittered, poisson, burst; or file.py:Class for your own.
         rate_hz: Packets a second from each sensor, on average.
         payload_bytes: Size of a packet.
         sinks: Number of sinks. A packet may go to any.

@@ -1,7 +1,5 @@
 """A factory's sensing nodes report through routers to a gateway, under a coordinator."""
 
-from collections.abc import Iterator
-from itertools import takewhile
 from typing import Literal
 
 import motefield as mf
@@ -9,20 +7,6 @@ import motefield as mf
 SITE = mf.Site(nodes=300, anchors=30, side_m=100, range_m=20, shadowing_db=6, fading_db=3)
 NETWORKING = mf.Networking(localizer="b-markov", fixed=("clustering", "cells"))
 DRAIN_S = 1
-
-
-@mf.settings
-class Readings(mf.Periodic):
-    """Stop just before the run does, so that a packet in flight does not pass for a lost one.
-
-    Args:
-        until_s: The time of the last reading.
-    """
-
-    until_s: float = 0
-
-    def gaps_s(self) -> Iterator[float]:
-        return takewhile(lambda gap_s: self.node.now + gap_s <= self.until_s, super().gaps_s())
 
 
 @mf.with_groups
@@ -54,7 +38,8 @@ def scenario(
     stack = networking.stack(site, field, channel, tries=tries)
     if isinstance(stack[-1], mf.Forwarder):
         stack.append(mf.Admission())
-    readings = Readings(1 / period_s, payload_bytes, site.duration_s - DRAIN_S)
+    # They stop just before the run does, so that a packet in flight does not pass for a lost one.
+    readings = mf.Periodic(1 / period_s, payload_bytes, until_s=max(site.duration_s - DRAIN_S, 0))
     return site.scenario(
         field,
         channel,

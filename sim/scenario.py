@@ -4,13 +4,15 @@ import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import Field
 
 from sim.node import Network, Protocol
 from sim.node.hardware import Hardware
-from sim.radio.channel import Channel
+from sim.radio.channel import Channel, LinkTable
 from sim.radio.profiles import CC2420, RadioProfile
 from sim.settings import InputError, NonNegative, Positive, frozen
+from sim.streams import Streams
 from sim.world.deployment import Deployment, Layout
 from sim.world.world import Part
 
@@ -77,6 +79,8 @@ class Scenario:
 
     def network(self, layout: Layout) -> Network:
         """The stacks that run on a field. Parts that cannot work together are refused."""
+        if not layout.has_positions:
+            self._check_without_positions(layout)
         stacks = [(role, self.stack_of(role)) for role in dict.fromkeys(layout.roles)]
         guests = filter(None, (part.guest(layout) for part in self.all_parts))
         stacks += [(guest.role, guest.stack) for guest in guests]
@@ -91,6 +95,13 @@ class Scenario:
         for part in self.all_parts:
             part.check(layout)
         return network
+
+    def _check_without_positions(self, layout: Layout) -> None:
+        needy: list[object] = [] if isinstance(self.channel, LinkTable) else [self.channel]
+        needy += filter(None, [self.animals, *self.uavs])
+        needy += [part for part in self.parts if np.any(part.top_speeds(layout, Streams(0)))]
+        if needy:
+            raise InputError(f"{type(needy[0]).__name__} needs positions, and the nodes have none.")
 
     def hardware_of(self, role: str) -> Hardware:
         return (

@@ -21,6 +21,7 @@ from protocols.routing.distributed import Geographic
 from protocols.routing.router import Router
 from sim.node import Protocol
 from sim.radio.channel import Channel
+from sim.settings import InputError
 from sim.streams import Streams
 from sim.world.deployment import Deployment
 
@@ -45,11 +46,19 @@ class Networking(Calibrating):
     ) -> list[Protocol]:
         """The MAC, beacons, localizer, clustering and router, in the order that they need."""
         upper: list[Protocol] = [choose("router", self.router, ROUTERS, Router, **router_settings)]
+        layout = field.place(Streams(0))
         if self.clustering is not None:
-            grid = {"cells": self.cells, "bounds": field.place(Streams(0)).bounds}
+            # Without positions a grid is refused below, and no other clustering reads the bounds.
+            bounds = layout.bounds if layout.has_positions else (0, 0, 1, 1)
+            grid = {"cells": self.cells, "bounds": bounds}
             upper.insert(0, choose("clustering", self.clustering, CLUSTERINGS, Clustering, **grid))
-        needs_one = any(isinstance(protocol, Geographic | GridClusters) for protocol in upper)
-        if method := self.localizer or ("cooperative" if needs_one else None):
+        needy = [type(own).__name__ for own in upper if isinstance(own, Geographic | GridClusters)]
+        if (needy or self.localizer) and not layout.has_positions:
+            raise InputError(
+                f"{next(iter(needy), 'A localizer')} needs positions, and the nodes have none. "
+                "Give a nodes_file with x, y and anchor."
+            )
+        if method := self.localizer or ("cooperative" if needy else None):
             if isinstance(motes, Air):
                 upper.insert(0, motes.make_localizer(method, channel, **self.told))
             else:

@@ -12,9 +12,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from motefield.files.k7 import LinkTrace, is_k7, read_k7
 from motefield.files.nodes import NodeTable, read_nodes
-from motefield.files.rssi import read_links
-from sim.radio.channel import Link, LinkTable
+from motefield.files.rssi import read_log
+from sim.radio.channel import Link, LinkChange, LinkTable
 from sim.settings import InputError, unknown
 from sim.streams import Streams
 from sim.world.deployment import SENSOR, Bounds, Deployment, Layout, Uniform, bounds_of
@@ -42,6 +43,10 @@ class Surveyed(Deployment):
     @property
     def points(self) -> NDArray[np.float64]:
         return self.table.points
+
+    @property
+    def has_positions(self) -> bool:
+        return not np.isnan(self.points).any()
 
     @property
     def bounds(self) -> Bounds:
@@ -86,7 +91,7 @@ def field_of(
     """
     if nodes_file is None:
         return Uniform(nodes, anchors, side_m, roles or {}, height_m)
-    return _surveyed(nodes_file, roles or {})
+    return _surveyed(read_nodes(nodes_file), roles or {})
 
 
 def staffed(nodes_file: str | Path, router_share: float = 1 / 3) -> Surveyed:
@@ -105,7 +110,7 @@ def staffed(nodes_file: str | Path, router_share: float = 1 / 3) -> Surveyed:
 
 
 def read_testbed(
-    nodes_file: str | Path,
+    nodes_file: str | Path | None,
     rssi_file: str | Path,
     roles: Mapping[str, int] | None = None,
     *,
@@ -115,25 +120,56 @@ def read_testbed(
     """A field and its measured links. `effects`, such as `fading_db`, go to the `LinkTable`.
 
     Args:
+        nodes_file: It needs no positions. With None, the nodes are those that the links name.
+        rssi_file: A table of readings, or a k7 trace. Of a trace, the table's `links` are the
+            means, and its `changes` are what frames meet.
         mirror: Whether a direction with no row is taken to be like its reverse. By default it is
             if most links lack theirs, as in the log of a running network.
     """
-    field = _surveyed(nodes_file, roles or {})
-    links = read_links(rssi_file, field.table, dead=True).select("tx", "rx", "rssi_dbm", "pdr")
-    heard = links.drop_nulls("rssi_dbm")
-    reverses = heard.rename({"tx": "rx", "rx": "tx"}).join(links, on=["tx", "rx"], how="anti")
-    if mirror is None and (mirror := 2 * len(reverses) > len(heard)):
+    nodes = None if nodes_file is None else read_nodes(nodes_file, needs_positions=False)
+    if is_k7(rssi_file):
+        trace = read_k7(rssi_file, nodes)
+        rows = _mirrored(trace.rows, rssi_file, mirror)
+        nodes, table = trace.nodes, _changing(dataclasses.replace(trace, rows=rows), effects)
+    else:
+        nodes, rows = read_log(rssi_file, nodes)
+        table = LinkTable(_links(_mirrored(rows, rssi_file, mirror)), **effects)
+    return _surveyed(nodes, roles or {}), table
+
+
+def _mirrored(rows: pl.DataFrame, file: str | Path, mirror: bool | None) -> pl.DataFrame:
+    """The rows of the links that were ever heard and, if mirroring, of their missing reverses."""
+    heard = rows.filter(pl.col("rssi_dbm").count().over("tx", "rx") > 0)
+    reverses = heard.with_columns(tx="rx", rx="tx").join(
+        rows, on=["tx", "rx"], how="anti", maintain_order="left"
+    )
+    lone, links = (own.n_unique(["tx", "rx"]) for own in (reverses, heard))
+    if mirror is None and (mirror := 2 * lone > links):
         logging.getLogger("motefield").warning(
-            f"{rssi_file}: {len(reverses):,} of {len(heard):,} links have no reverse, so each is "
+            f"{file}: {lone:,} of {links:,} links have no reverse, so each is "
             "mirrored. If they truly work one way only, set mirror=false."
         )
-    if mirror:
-        heard = pl.concat([heard, reverses.select(heard.columns)]).sort("tx", "rx")
-    return field, LinkTable([Link(*row) for row in heard.iter_rows()], **effects)
+    return pl.concat([heard, reverses]) if mirror else heard
 
 
-def _surveyed(file: str | Path, roles: Mapping[str, int]) -> Surveyed:
-    field = Surveyed(read_nodes(file))
+def _links(rows: pl.DataFrame) -> list[Link]:
+    means = rows.group_by("tx", "rx").agg(pl.col("rssi_dbm", "pdr").mean().round(9))
+    return [Link(*row) for row in means.sort("tx", "rx").iter_rows()]
+
+
+def _changing(trace: LinkTrace, effects: Mapping[str, Any]) -> LinkTable:
+    links, channels = _links(trace.rows), trace.rows["channel"]
+    # A link is silent on a channel for which it has no row.
+    silences = [LinkChange(0, link.sender, link.receiver, None, None) for link in links]
+    rows = np.vstack([np.array(silences, float).reshape(-1, 6), trace.rows.to_numpy()])
+    of_trace: dict[str, Any] = {"repeat_s": trace.length_s or None}
+    if not channels.has_nulls():
+        of_trace["measured_channels"] = channels.unique().sort().cast(int).to_list()
+    return LinkTable(links, rows, **of_trace | dict(effects))
+
+
+def _surveyed(nodes: NodeTable, roles: Mapping[str, int]) -> Surveyed:
+    field, file = Surveyed(nodes), nodes.file
     given = field.roles
     wanted = [role for role, count in roles.items() if role not in given for _ in range(count)]
     free = [node for node, role in enumerate(field.table.roles) if role is None]

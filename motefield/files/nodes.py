@@ -1,5 +1,6 @@
 """A table of nodes."""
 
+import dataclasses
 import logging
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from motefield.files import places
 from motefield.files.projection import Projection
 from motefield.files.table import Columns, Table, read_table
+from sim.settings import InputError
 from sim.world.deployment import MAX_NODES
 
 MAX_HEIGHT_M = 1e5
@@ -39,20 +41,38 @@ class NodeTable:
     projection: Projection | None
 
 
-def read_nodes(file: str | Path, *, to_locate: bool = False) -> NodeTable:
-    """`to_locate` needs the anchor column, and a position for anchors only."""
+def unplaced(file: Path, names: list[str]) -> NodeTable:
+    """Nodes of which only the names are known."""
+    if len(names) > MAX_NODES:
+        raise InputError(f"{file} names {len(names):,} nodes; the limit is {MAX_NODES:,}.")
+    points = np.tile([np.nan, np.nan, 0], (len(names), 1))
+    return NodeTable(file, names, points, np.zeros(len(names), bool), [None] * len(names), None)
+
+
+def read_nodes(
+    file: str | Path, *, to_locate: bool = False, needs_positions: bool = True
+) -> NodeTable:
+    """`to_locate` needs the anchor column, and a position for anchors only.
+
+    Without `needs_positions`, the file gives a position to every node or to none.
+    """
     table = read_table(file, _COLUMNS)
     axes = places.axes(table, places.METRES, places.DEGREES)
+    placed = needs_positions or any(table.column(axis).count() for axis in axes)
     hint = "id, x and y (or latitude and longitude), and anchor"
-    table.require("id", *axes, *["anchor"] * to_locate, hint=hint)
+    table.require("id", *axes * placed, *["anchor"] * to_locate, hint=hint)
     if len(table.rows) > MAX_NODES:
         raise table.error(MAX_NODES, f"the limit is {MAX_NODES:,} nodes")
-    if not table.has("anchor"):
+    if placed and not table.has("anchor"):
         logging.getLogger("motefield").warning(f"{file} has no column anchor, so no anchors.")
     names = table.labels("id")
     table.refuse(names.is_null(), "id", "is empty")
     table.refuse(~names.is_first_distinct(), "id", "is listed twice")
     anchors = table.flags("anchor").fill_null(value=False)
+    roles = table.labels("role").str.to_lowercase().to_list()
+    if not placed:
+        table.refuse(anchors, "anchor", "makes an anchor of a node that has no x and y")
+        return dataclasses.replace(unplaced(table.file, names.to_list()), roles=roles)
     x, y = places.coordinates(table, axes)
     for name, axis in zip(axes, (x, y), strict=True):
         if to_locate:
@@ -73,7 +93,7 @@ def read_nodes(file: str | Path, *, to_locate: bool = False) -> NodeTable:
         names=names.to_list(),
         points=np.column_stack([flat, _heights(table)]),
         anchors=anchors.to_numpy(),
-        roles=table.labels("role").str.to_lowercase().to_list(),
+        roles=roles,
         projection=projection,
     )
 

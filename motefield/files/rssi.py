@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from motefield.files.nodes import NodeTable
+from motefield.files.nodes import NodeTable, unplaced
 from motefield.files.spellings import shortened
 from motefield.files.table import Columns, Table, read_table
 from sim.settings import InputError
@@ -15,7 +15,7 @@ from sim.settings import InputError
 WEAKEST_DBM, STRONGEST_DBM = -174, 20
 
 _RSSI = ("rssi_dbm", "rssi", "rss_dbm", "rss", "mean_rssi", "rssi_mean", "dbm")
-_LINK_COLUMNS: Columns = {
+LINK_COLUMNS: Columns = {
     "tx": ("tx", "tx_id", "transmitter", "sender", "src", "source", "from"),
     "rx": ("rx", "rx_id", "receiver", "dst", "destination", "to"),
     "rssi_dbm": _RSSI,
@@ -27,47 +27,57 @@ _CALIBRATION_COLUMNS: Columns = {
 }
 
 
-def read_links(file: str | Path, nodes: NodeTable, *, dead: bool = False) -> pl.DataFrame:
+def read_links(file: str | Path, nodes: NodeTable) -> pl.DataFrame:
     """A row for each direction heard: tx and rx as rows of `nodes`, and the means of its readings.
 
-    The columns are tx, rx, rssi_dbm, pdr (null if not measured) and readings. With `dead`, a
-    direction that has a pdr of 0 and no RSSI is listed too.
+    The columns are tx, rx, rssi_dbm, pdr (null if not measured) and readings.
     """
-    table = read_table(file, _LINK_COLUMNS)
+    return read_log(file, nodes, dead=False)[1]
+
+
+def read_log(
+    file: str | Path, nodes: NodeTable | None, *, dead: bool = True
+) -> tuple[NodeTable, pl.DataFrame]:
+    """The nodes, by default those that the log names, and the links as `read_links` gives them.
+
+    With `dead`, a direction that has a pdr of 0 and no RSSI is listed too.
+    """
+    table = read_table(file, LINK_COLUMNS)
     table.require("tx", "rx", "rssi_dbm", hint="tx, rx and rssi_dbm")
-    table = table.without(
-        table.column("tx").is_null() | table.column("rx").is_null(), "without a tx or an rx"
-    )
-    tx, rx = table.labels("tx"), table.labels("rx")
-    labels = pl.concat([tx, rx]).unique().sort().to_list()
-    numbers = _numbers(labels, nodes.names)
-    readings = pl.DataFrame(
-        {
-            "tx": tx.replace_strict(numbers, default=None, return_dtype=pl.Int64),
-            "rx": rx.replace_strict(numbers, default=None, return_dtype=pl.Int64),
-            "rssi_dbm": _strengths(table),
-            "pdr": table.numbers("pdr", 0, 1),
-        }
-    )
-    table = dataclasses.replace(table, cells=readings)
-    strangers = shortened(", ".join(label for label in labels if label not in numbers), 60)
-    sender, receiver, rssi, pdr = map(pl.col, readings.columns)
+    table, nodes = numbered(table, nodes)
+    rssi, pdr = pl.col("rssi_dbm"), pl.col("pdr")
     # A row of pdr 0 has no RSSI, and still counts against a link that other rows heard.
     silent = rssi.is_null() & (pdr.is_null() | (rssi.count().over("tx", "rx") == 0))
     silent &= ~(pdr.eq_missing(0) & dead)
-    for unwanted, why in (
-        (sender.is_null() | receiver.is_null(), f"with ids that {nodes.file} lacks: {strangers}"),
-        (sender == receiver, "from a node to itself"),
-        (silent, "whose RSSI is missing or 0"),
-    ):
-        table = table.without(table.cells.select(unwanted).to_series(), why)
+    table = table.without(table.cells.select(silent).to_series(), "whose RSSI is missing or 0")
     links = table.cells.group_by("tx", "rx").agg(
         # Rounded, so that neither the rows' order nor the threads' shows in the last digits.
         rssi.mean().round(9),
         pdr.mean().round(9),
         readings=rssi.count(),
     )
-    return links.sort("tx", "rx")
+    return nodes, links.sort("tx", "rx")
+
+
+def numbered(table: Table, nodes: NodeTable | None, **more: pl.Series) -> tuple[Table, NodeTable]:
+    """The rows that join two nodes, as tx and rx by number, rssi_dbm, pdr and `more` columns."""
+    ends = {end: table.labels(end) for end in ("tx", "rx")}
+    values = {"rssi_dbm": _strengths(table), "pdr": table.numbers("pdr", 0, 1)}
+    table = dataclasses.replace(table, cells=pl.DataFrame(ends | values | more))
+    table = table.without(ends["tx"].is_null() | ends["rx"].is_null(), "without a tx or an rx")
+    labels = pl.concat([table.cells["tx"], table.cells["rx"]]).unique().sort().to_list()
+    nodes = nodes or unplaced(table.file, _names(labels))
+    numbers = _numbers(labels, nodes.names)
+    by_number = pl.col("tx", "rx").replace_strict(numbers, default=None, return_dtype=pl.Int64)
+    table = dataclasses.replace(table, cells=table.cells.with_columns(by_number))
+    strangers = shortened(", ".join(label for label in labels if label not in numbers), 60)
+    sender, receiver = pl.col("tx"), pl.col("rx")
+    for unwanted, why in (
+        (sender.is_null() | receiver.is_null(), f"with ids that {nodes.file} lacks: {strangers}"),
+        (sender == receiver, "from a node to itself"),
+    ):
+        table = table.without(table.cells.select(unwanted).to_series(), why)
+    return table, nodes
 
 
 def read_calibration(file: str | Path) -> pl.DataFrame:
@@ -90,6 +100,13 @@ def read_calibration(file: str | Path) -> pl.DataFrame:
 def _strengths(table: Table) -> pl.Series:
     """Loggers write 0 for "no reading"."""
     return table.numbers("rssi_dbm", WEAKEST_DBM, STRONGEST_DBM, "dBm").replace(0, None)
+
+
+def _names(labels: list[str]) -> list[str]:
+    """One spelling of each id, with 2 before 10."""
+    names = {_loosely(label): re.sub(r"^(\d+)[.,]0+$", r"\1", label) for label in labels}
+    order = sorted(names, key=lambda key: re.sub(r"\d+", lambda run: run[0].zfill(30), key))
+    return [names[key] for key in order]
 
 
 def _numbers(labels: list[str], names: list[str]) -> dict[str, int]:

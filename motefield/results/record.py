@@ -102,6 +102,11 @@ class Record:
         return self.events("placed")
 
     @property
+    def has_positions(self) -> bool:
+        """Whether it is known where the nodes are. If not, every x, y and z is null."""
+        return self.placed["x"].count() > 0
+
+    @property
     def flat(self) -> bool:
         """Whether all the field's nodes have the same height."""
         return self.placed["z"].head(self.world["nodes"]).n_unique() == 1

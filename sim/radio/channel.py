@@ -1,12 +1,13 @@
 """Channels: how much of a transmitter's power reaches each receiver."""
 
 import copy
+import functools
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, field
 from typing import Annotated, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, SkipValidation
 
 from sim.radio.paths import Paths
 from sim.radio.profiles import Floats, RadioProfile
@@ -144,6 +145,20 @@ class Link(NamedTuple):
     delivery: float | None = None
 
 
+class LinkChange(NamedTuple):
+    """What a link is like from `t_s` on: on one `channel`, or on all if that is None.
+
+    With no `rssi_dbm` the link is silent: it neither delivers nor interferes.
+    """
+
+    t_s: float
+    sender: int
+    receiver: int
+    channel: int | None
+    rssi_dbm: float | None
+    delivery: float | None = None
+
+
 @frozen
 class LinkTable(Channel):
     """Given links in place of a formula. Pairs that are not listed cannot hear each other.
@@ -151,10 +166,40 @@ class LinkTable(Channel):
     Fading and drift apply on top; shadowing, gains and blocking are taken to be in the table.
 
     Args:
-        links: Each direction that can be heard.
+        links: Each direction that can be heard, as it is on every channel until it changes.
+        changes: `LinkChange`s to those links, or an array of their rows with NaN for None. Of
+            two at one time, the later in the list holds.
+        start_s: The time of the changes at which the run starts.
+        repeat_s: The changes start over at this time; by default the last ones hold.
+        measured_channels: Any other channel is taken to be like the nearest of these.
     """
 
     links: Sequence[Link]
+    changes: SkipValidation[Sequence[LinkChange] | Floats] = field(
+        default=(), repr=False, metadata={"setting": False}
+    )
+    _: KW_ONLY
+    start_s: NonNegative = 0
+    repeat_s: Positive | None = None
+    measured_channels: Sequence[int] | None = field(default=None, metadata={"setting": False})
+
+    def __post_init__(self) -> None:
+        t_s, *_, delivery = self.change_rows.T
+        if not ((t_s >= 0) & (t_s < 1e12)).all() or ((delivery < 0) | (delivery > 1)).any():
+            raise InputError("LinkTable: a change needs a t_s from 0, and a delivery from 0 to 1.")
+        if self.repeat_s and self.start_s >= self.repeat_s:
+            raise InputError(
+                f"start_s={self.start_s:g} is past the links' end, at {self.repeat_s:g} s."
+            )
+
+    @functools.cached_property
+    def change_rows(self) -> Floats:
+        """`changes` as an array."""
+        try:
+            rows = np.asarray(self.changes, dtype=float)
+            return rows.reshape(len(rows), len(LinkChange._fields))
+        except (TypeError, ValueError):
+            raise InputError("LinkTable: changes must be a list of LinkChange.") from None
 
     def edge_m(self, radio: RadioProfile) -> None:
         return None
@@ -162,7 +207,8 @@ class LinkTable(Channel):
     def check(self, radio: RadioProfile) -> None:
         rated = self.rated_for or radio
         differs = (radio.power_dbm, radio.noise_dbm) != (rated.power_dbm, rated.noise_dbm)
-        if differs and any(link.delivery is not None for link in self.links):
+        measured = any(link.delivery is not None for link in self.links)
+        if differs and (measured or (self.change_rows[:, -1] >= 0).any()):
             raise InputError(
                 "The links' delivery was measured at one power and noise, and would not follow "
                 "another. Leave the pdr column out to have it worked out from the RSSI."

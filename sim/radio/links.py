@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.spatial import cKDTree
 
 from sim.clock import US_PER_S
+from sim.radio.changes import Changes
 from sim.radio.channel import Channel, LinkTable
 from sim.radio.paths import Paths
 from sim.radio.profiles import Floats, RadioProfile
@@ -62,13 +63,18 @@ class Links:
         self._streams = streams
         self._gain_limit_db = channel.gain_limit_db
         self._reach_m = 0.0
-        self.has_extra_loss = type(channel).extra_loss_db is not Channel.extra_loss_db
+        self._has_own_loss = type(channel).extra_loss_db is not Channel.extra_loss_db
         self.stale_us = math.inf
         self.channel: Records = np.zeros(1, CHANNEL)
         self._describe_channel(streams)
         # A few movers are everyone's candidates. Among many, the lists get a margin and go stale.
         self._margin_m = self._reach_m / 4 * (np.count_nonzero(motion.top_speeds) > FEW_MOVERS)
         self.rebuild(0)
+        self._changes = None
+        if isinstance(channel, LinkTable) and len(channel.changes):
+            self._changes = Changes(channel, self.starts, self.records, self._offset_db(channel))
+        # Whether a sender must call `update_extra_loss` before each frame.
+        self.has_extra_loss = self._has_own_loss or self._changes is not None
 
     def rebuild(self, now_us: int) -> None:
         if isinstance(self._channel, LinkTable):
@@ -85,7 +91,11 @@ class Links:
         self._extras_hold: dict[int, tuple[int | None, float]] = {}
 
     def update_extra_loss(self, sender: int, channel: int, now_us: int) -> None:
-        """Asks the channel about a sender's links, unless its last answer still holds."""
+        """Brings a sender's links to this channel and time, unless they still hold."""
+        if self._changes:
+            self._changes.load(sender, channel, now_us)
+            if not self._has_own_loss:
+                return
         on, until_us = self._extras_hold.get(sender, (None, -1))
         if on in (None, channel) and now_us <= until_us:
             return
@@ -114,7 +124,7 @@ class Links:
     def _extras_db(self, pairs: Pairs, now_us: int) -> Floats:
         """The extra loss, on the first channel, of pairs that are in order of sender."""
         loss_db = np.zeros(len(pairs))
-        if self.has_extra_loss:
+        if self._has_own_loss:
             senders, starts = np.unique(pairs[:, 0], return_index=True)
             for sender, own in zip(
                 senders, np.split(np.arange(len(pairs)), starts[1:]), strict=False
@@ -126,10 +136,13 @@ class Links:
     def usable(self, now_us: int) -> tuple[Pairs, Floats]:
         """The truth, for yardsticks: the links on which half of lone frames decode at present.
 
-        They are rows of (sender, receiver), with their mean power in dBm.
+        They are rows of (sender, receiver), with their mean power in dBm on the first channel.
         """
         radio = self._radio
         if isinstance(self._channel, LinkTable):
+            if self._changes:
+                for sender in range(len(self._motion)):
+                    self._changes.load(sender, radio.first_channel, now_us)
             senders = np.repeat(np.arange(len(self._motion)), np.diff(self.starts))
             pairs = np.column_stack([senders, self.records["receiver"]])
             rssi_dbm = radio.noise_dbm + self.records["snr_db"].astype(float)
@@ -214,9 +227,13 @@ class Links:
             raise InputError(f"LinkTable: nodes are numbered from 0 to {len(self._motion) - 1}.")
         if (pairs[:, 0] == pairs[:, 1]).any() or len(np.unique(pairs, axis=0)) < len(pairs):
             raise InputError("LinkTable: a link is listed twice, or joins a node to itself.")
-        rated = table.rated_for or self._radio
-        snr_db = rows[:, 2] + self._radio.power_dbm - rated.power_dbm - self._radio.noise_dbm
+        snr_db = rows[:, 2] + self._offset_db(table)
         return _links(pairs, snr_db, np.nan_to_num(rows[:, 3], nan=-1))
+
+    def _offset_db(self, table: LinkTable) -> float:
+        """What turns the table's RSSI into this radio's SNR."""
+        rated = table.rated_for or self._radio
+        return self._radio.power_dbm - rated.power_dbm - self._radio.noise_dbm
 
 
 def _links(pairs: Pairs, snr_db: Floats, delivery: Floats | float) -> tuple[Pairs, Records]:

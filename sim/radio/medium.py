@@ -59,7 +59,7 @@ class Medium:
         self._legs = motion.legs
         self._receivers: list[Receiver] = [ignore] * nodes
         self._taking_broadcasts: set[int] = set()
-        self._jammers: dict[int, list[float]] = {}
+        self._jammers: dict[int, list[tuple[int | None, float]]] = {}
         self._air = _air(profile, streams, trace.every_receiver)
         self._log = FrameLog(trace, self._air, nodes)
         self._signals: Records = np.zeros(0, reception.SIGNAL)
@@ -119,14 +119,32 @@ class Medium:
 
     def tune(self, node: int, channel: int) -> None:
         reception.tune(self._air, self.radios, self._signals, node, self._clock.now_us, channel)
+        if node in self._jammers:
+            self._feel_jammers(node)
 
-    def jam(self, node: int, power_dbm: float, *, on: bool) -> float | None:
-        """Adds or removes steady interference at a node, and returns the total in dBm."""
+    def jam(
+        self, node: int, power_dbm: float, channel: int | None = None, *, on: bool
+    ) -> dict[int | None, float | None]:
+        """Adds or removes steady interference at a node, on one channel or on all.
+
+        Returns the new total in dBm for each channel that it changes, with None for the rest.
+        """
         jammers = self._jammers.setdefault(node, [])
-        (jammers.append if on else jammers.remove)(power_dbm)
-        power = sum((10 ** ((dbm - self.profile.noise_dbm) / 10) for dbm in jammers), 0.0)
+        (jammers.append if on else jammers.remove)((channel, power_dbm))
+        self._feel_jammers(node)
+        changed = [channel, *(own for own, _ in jammers if channel is None)]
+        powers = {own: self._jamming(node, own) for own in changed}
+        noise_dbm = self.profile.noise_dbm
+        return {own: noise_dbm + 10 * math.log10(p) if p else None for own, p in powers.items()}
+
+    def _jamming(self, node: int, channel: int | None) -> float:
+        heard = (dbm for own, dbm in self._jammers[node] if own in (None, channel))
+        return sum((10 ** ((dbm - self.profile.noise_dbm) / 10) for dbm in heard), 0.0)
+
+    def _feel_jammers(self, node: int) -> None:
+        """A radio's `jamming` is that of the channel that it is tuned to."""
+        power = self._jamming(node, int(self.radios["channel"][node]))
         reception.jam(self._air, self.radios, self._signals, node, self._clock.now_us, power)
-        return self.profile.noise_dbm + 10 * math.log10(power) if power else None
 
     def _grow(self) -> None:
         """Doubles the pool of signals, and chains the new ones in front of the free ones."""

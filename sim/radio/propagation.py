@@ -23,8 +23,8 @@ LEG = record_type(
     [(name, "f8") for name in ("x", "y", "z", "vx", "vy", "travelled_m")]
     + [("from_us", "i8"), ("until_us", "i8")],
 )
-# `snr` is linear and at full power, or MOVING. `delivery` is a measured ratio, or negative.
-# `extra_db` is what `Channel.extra_loss_db` last said.
+# `snr` is linear and at full power, or MOVING, or 0 for silence. `delivery` is a measured ratio, or
+# negative. `extra_db` is what `Channel.extra_loss_db` last said.
 LINK = record_type(
     [("receiver", "i4")] + [(n, "f4") for n in ("snr", "snr_db", "fade", "delivery", "extra_db")]
 )

@@ -237,7 +237,7 @@ def begin(
     for place in range(starts[sender], starts[sender + 1]):
         link = links[place]
         snr, snr_db = link.snr, link.snr_db
-        if snr == MOVING or link.extra_db:
+        if snr <= 0 or link.extra_db:
             if snr == MOVING:
                 snr_db = mean_snr_db(channel, legs, sender, link.receiver, now_us)
             snr_db -= link.extra_db
@@ -261,6 +261,8 @@ def begin(
             factor, change_db = factor * linear(source.power_db), change_db + source.power_db
         tie_break = 1 + (key >> 43) * 1e-15  # equal powers must not be ranked by node order
         signal.power, signal.snr_db, signal.key = snr * factor * tie_break, snr_db + change_db, key
+        if link.delivery > 0 and not source.power_db:  # the measure includes the failures to lock
+            signal.power = max(signal.power, air.lock * tie_break)
         signal.sender, signal.receiver, signal.delivery = sender, link.receiver, link.delivery
         signal.interferer, signal.interferer_power, signal.channel = NONE, 0.0, source.channel
         signal.log_success, signal.worst = 0.0, 0.0

@@ -25,7 +25,8 @@ class Layout:
     """The nodes of one run, numbered by row.
 
     `points` has x, y and z in metres, and `bounds` is (west, south, east, north). `names` are the
-    ids of the user's file, and `crs` the projection, where the field has them.
+    ids of the user's file, and `crs` the projection, where the field has them. In a field
+    without positions, x, y and `bounds` are NaN.
     """
 
     points: NDArray[np.float64]
@@ -34,6 +35,10 @@ class Layout:
     bounds: Bounds
     names: Sequence[str] | None = None
     crs: str | None = None
+
+    @property
+    def has_positions(self) -> bool:
+        return not np.isnan(self.points).any()
 
     @property
     def flat(self) -> bool:

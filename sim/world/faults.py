@@ -1,14 +1,18 @@
 """Things that go wrong, as parts of a scenario."""
 
+import itertools
 from collections.abc import Sequence
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from sim.clock import microseconds
 from sim.node import Process
 from sim.settings import Count, InputError, NonNegative, Positive, Share, frozen
 from sim.trace.events.routing import HEAD
 from sim.trace.events.world import JAMMING
+from sim.world.deployment import Layout
 from sim.world.world import Part, World
 
 
@@ -120,6 +124,8 @@ class KillHead(Part):
 class Jam(Part):
     """Steady interference of `power_dbm` at the nodes that are inside a circle at `from_s`.
 
+    Without a circle it reaches every node.
+
     Args:
         x: The circle's middle, in metres to the east.
         y: The circle's middle, in metres to the north.
@@ -127,28 +133,47 @@ class Jam(Part):
         from_s: The start of the interference.
         until_s: The end of the interference; by default the run's.
         power_dbm: Its power at each of those nodes.
+        channels: The radio channels that it covers; by default all.
     """
 
-    x: float
-    y: float
-    radius_m: Positive
+    x: float | None = None
+    y: float | None = None
+    radius_m: Positive | None = None
     from_s: NonNegative = 0
     until_s: NonNegative | None = None
     power_dbm: float = -50
+    channels: Annotated[Sequence[Count], Field(min_length=1)] | None = None
 
     def __post_init__(self) -> None:
         if self.until_s is not None and self.until_s <= self.from_s:
             raise InputError("Jam: until_s is not after from_s.")
+        if (self.x, self.y, self.radius_m).count(None) not in (0, 3):
+            raise InputError("Jam: give all of x, y and radius_m, or none to reach every node.")
+
+    def check(self, layout: Layout) -> None:
+        if self.radius_m and not layout.has_positions:
+            raise InputError("Jam: a circle needs positions, and the nodes have none.")
 
     def run(self, world: World) -> Process:
+        radio = world.scenario.radio
+        first, last = radio.first_channel, radio.first_channel + radio.channels - 1
+        if any(not first <= channel <= last for channel in self.channels or ()):
+            raise InputError(f"Jam: this radio's channels are {first} to {last}.")
+        return self._jam(world)
+
+    def _jam(self, world: World) -> Process:
         yield world.clock.timeout(microseconds(self.from_s))
-        offsets = world.motion.positions(world.now_us)[:, :2] - (self.x, self.y)
-        inside = np.flatnonzero(np.hypot(*offsets.T) <= self.radius_m).tolist()
+        inside = list(range(len(world.motion)))
+        if self.radius_m:
+            offsets = world.motion.positions(world.now_us)[:, :2] - np.array([self.x, self.y])
+            inside = np.flatnonzero(np.hypot(*offsets.T) <= self.radius_m).tolist()
         self._switch(world, inside, on=True)
         if self.until_s is not None:
             yield world.clock.timeout(microseconds(self.until_s) - world.now_us)
             self._switch(world, inside, on=False)
 
     def _switch(self, world: World, nodes: list[int], *, on: bool) -> None:
-        for node in nodes:
-            world.trace.write(JAMMING, node, world.medium.jam(node, self.power_dbm, on=on))
+        channels: list[int | None] = [*sorted({*(self.channels or ())})] or [None]
+        for node, channel in itertools.product(nodes, channels):
+            for changed, dbm in world.medium.jam(node, self.power_dbm, channel, on=on).items():
+                world.trace.write(JAMMING, node, dbm, changed)

@@ -145,7 +145,7 @@ class World:
         self.nodes = [Node(self, node, 0) for node in range(len(self.roles))]
         self.facts: dict[str, Any] = {
             "nodes": len(layout.points),
-            "bounds": list(layout.bounds),
+            "bounds": list(layout.bounds) if layout.has_positions else None,
             "crs": layout.crs,
             "warmup_s": scenario.warmup_s,
             "protocols": sorted(
@@ -177,12 +177,13 @@ class World:
         for node, point in enumerate(self.motion.positions(0).tolist()):
             anchor = self.has_gps[node] and node not in self.guests
             facts = anchor, self.roles[node], names.get(node), self._batteries_j[node]
-            self.trace.write(PLACED, node, *point, *facts, self._drifts_ppm[node])
+            known = point if self.layout.has_positions else [None] * 3
+            self.trace.write(PLACED, node, *known, *facts, self._drifts_ppm[node])
         for part in self.scenario.all_parts:
             if process := part.run(self):
                 self.clock.process(process)
         # Neighbours boot together, so that their objects share pages of memory.
-        for node in KDTree(self.motion.positions(0)).indices.tolist():
+        for node in KDTree(np.nan_to_num(self.motion.positions(0))).indices.tolist():
             if self.nodes[node].alive:
                 boot(self.nodes[node], self._stacks[node])
 

@@ -74,9 +74,10 @@ class _Story:
 
     def introduction(self) -> Iterator[str]:
         placed = self.placed
+        where = f"placed at {self._point(placed)}" if self.run.has_positions else "position unknown"
         yield (
             f"{capital(self.words.node(self.node))}: {printable(placed['role'])}"
-            f"{', anchor' * placed['anchor']}, placed at {self._point(placed)}."
+            f"{', anchor' * placed['anchor']}, {where}."
         )
         for other in self.words.placed.filter(name=str(self.node))["node"]:
             if other != self.node:

@@ -12,6 +12,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from motefield.results.figures.layout import NO_MAP, drawn
 from motefield.results.figures.style import (
     BLACK,
     BLUE,
@@ -46,7 +47,7 @@ class Field:
         self.run = run
         self.chosen_us = t_us
         self.t_us = run.end_us if t_us is None else t_us
-        self.nodes = run.nodes if t_us is None else nodes_at(run, t_us)
+        self.nodes = drawn(run, run.nodes if t_us is None else nodes_at(run, t_us))
 
     @functools.cached_property
     def animals(self) -> list[Path]:
@@ -73,7 +74,8 @@ class Field:
 
 def extent(run: Record) -> tuple[float, float, float, float]:
     """West, south, east and north of what maps show: the field, with a margin, never a sliver."""
-    points = np.vstack([run.nodes.select("x", "y"), np.reshape(run.world["bounds"], (2, 2))])
+    corners = np.reshape(run.world["bounds"] or (), (-1, 2))
+    points = np.vstack([drawn(run, run.nodes).select("x", "y"), corners])
     (west, south), (east, north) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
     side = max(east - west, north - south) or 1.0
     pad_x, pad_y = (
@@ -114,6 +116,8 @@ class _Pen:
         axes.spines[:].set_visible(True)
         for axis in axes.xaxis, axes.yaxis:
             axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        if not field.run.has_positions:
+            axes.set(xlabel=NO_MAP, ylabel="", xticks=[], yticks=[])
         side_points = 72 * axes.bbox.width / axes.figure.dpi
         self.dot = float(np.clip(0.3 * side_points / math.sqrt(len(field.nodes)), 0.3, 4))
 
@@ -181,7 +185,7 @@ def _positions(pen: _Pen, field: Field) -> str:
     pen.marks("Anchor", nodes.filter(_ANCHOR), 1.7 * pen.dot, marker="^", color=BLACK, zorder=3)
     if not field.localizes:
         pen.nodes_apart(nodes)
-    return "Positions" + _when(field.chosen_us)
+    return ("Positions" if field.run.has_positions else "Nodes") + _when(field.chosen_us)
 
 
 def _routes(pen: _Pen, field: Field) -> str:
@@ -189,7 +193,7 @@ def _routes(pen: _Pen, field: Field) -> str:
     if t_us is None and nodes["died_s"].count() > len(nodes) / 2:
         # The end of a network that has run down shows nothing of how it worked.
         t_us = max(round(float(run.summary["first_death_s"] or 0) * US_PER_S) - 1, 0)
-        nodes = nodes_at(run, t_us)
+        nodes = drawn(run, nodes_at(run, t_us))
     colours = head_colours(nodes)
     nodes = nodes.with_columns(
         colour=pl.col("head").replace_strict(colours, default=0, return_dtype=pl.Int64)

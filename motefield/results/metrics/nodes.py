@@ -54,7 +54,8 @@ def route_graph(run: Record, t_us: int) -> "nx.DiGraph[int]":
 
     graph: nx.DiGraph[int] = nx.DiGraph(t_s=t_us / US_PER_S)
     for node in nodes_at(run, t_us).iter_rows(named=True):
-        graph.add_node(node.pop("id"), pos=(node["x"], node["y"]), **node)
+        place = {"pos": (node["x"], node["y"])} if run.has_positions else {}
+        graph.add_node(node.pop("id"), **place, **node)
     routes = _state(run, t_us, "route").drop_nulls("peer").drop("kind")
     for route in routes.iter_rows(named=True):
         graph.add_edge(route.pop("node"), route.pop("peer"), **route)

@@ -192,7 +192,7 @@ function show() {
   if (past.cells) drawCells();
   const dot = Math.min(Math.max((0.25 * middleX * view.zoom) / Math.sqrt(everyNode.length), 0.7), 5);
   for (const { box, draw } of LAYERS) if (box.checked) draw(dot);
-  drawScaleBar();
+  if (past.isMap) drawScaleBar();
   byId("clock").textContent = clock(times[frame]);
   byId("status").textContent = status();
   for (const plot of document.querySelectorAll(".plot")) {
@@ -228,7 +228,7 @@ function describe(node) {
   const name = nodes.name[node] === null ? "" : ` (${nodes.name[node]})`;
   return [
     `Node ${node}${name}: ${nodes.role[node]}${nodes.anchor[node] ? ", anchor" : ""}`,
-    `at (${truth(node).concat(past.flat ? [] : [nodes.z[node]]).join(", ")})`,
+    past.isMap && `at (${truth(node).concat(past.flat ? [] : [nodes.z[node]]).join(", ")})`,
     has("estimate", node) && `estimate ${errorOf(node).toFixed(1)} m off`,
     peer("head", node) !== null && `head ${peer("head", node)}`,
     peer("route", node) !== null && `parent ${peer("route", node)}`,

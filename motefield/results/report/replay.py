@@ -13,6 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from motefield.results.figures.charts import settling_s
+from motefield.results.figures.layout import drawn
 from motefield.results.figures.maps import (
     ANIMAL_COLOURS,
     END_ROLES,
@@ -46,7 +47,8 @@ def replay(run: Record) -> dict[str, Any]:
     animals, uavs = animal_paths(run), uav_paths(run)
     stride = math.ceil(sum(map(len, [*animals.values(), *uavs.values()])) / MAX_PATH_POINTS)
     names = run.world.get("animals", {}).get("names", [])
-    nodes = run.placed.head(run.world["nodes"]).select("x", "y", "z", "anchor", "role", "name")
+    nodes = drawn(run, run.placed.head(run.world["nodes"]))
+    nodes = nodes.select("x", "y", "z", "anchor", "role", "name")
 
     def columns(table: pl.DataFrame) -> dict[str, list[Any]]:
         rounded = table.with_columns(pl.col(pl.Float64).fill_nan(None).round(max(digits, 0)))
@@ -63,11 +65,12 @@ def replay(run: Record) -> dict[str, Any]:
         "cells": run.world.get("cells"),
         "times": (times_us / US_PER_S).tolist(),
         "nodes": columns(nodes),
+        "isMap": run.has_positions,
         "flat": run.flat,
         "assumedHeight": assumed_height_m(run),
         "endRoles": END_ROLES,
         "changes": {name: columns(table) for name, table in changes.items()},
-        "headColours": head_colours(run.nodes),
+        "headColours": head_colours(drawn(run, run.nodes)),
         "groupColours": GROUP_COLOURS,
         "animalColours": ANIMAL_COLOURS,
         "animals": [way(dict(enumerate(names)).get(n, str(n)), p) for n, p in animals.items()],

@@ -41,7 +41,11 @@ ENERGY = Kind(
 DIED = Kind("died", "The node stopped.", reason=str)
 RESTARTED = Kind("restarted", "The node started again, with its memory cleared.")
 JAMMING = Kind(
-    "jamming", "Steady interference at the node changed to this power, or ended.", rssi_dbm=float
+    "jamming",
+    "Steady interference at the node changed to this power, or ended: on this channel or, with "
+    "none, on all that have no jammer of their own.",
+    rssi_dbm=float,
+    radio_channel=int,
 )
 
 BATTERY_EMPTY = Reason("battery_empty", "its battery ran out")

@@ -11,8 +11,17 @@ HEAD = (
 )
 
 
+@pytest.fixture
+def write(tmp_path):
+    def write(text):
+        (file := tmp_path / "trace.k7").write_text(text)
+        return file
+
+    return write
+
+
 def read(write, rows, head=HEAD, **options):
-    return read_testbed(None, write(head + rows, "trace.k7"), **{"mirror": False} | options)
+    return read_testbed(None, write(head + rows), **{"mirror": False} | options)
 
 
 def state(table, t_s, sender, receiver, channel):

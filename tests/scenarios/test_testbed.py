@@ -50,7 +50,7 @@ def test_without_positions_none_is_shown(run, log, nodes):
     assert {key for key, value in done.summary.items() if value and "locali" in key} == set()
     assert done.nodes.select("x", "y", "z", "x_est", "error_m").count().row(0) == (0,) * 5
     packet = done.events("delivered")["packet"][0]
-    text = f"{done.explain_node(0)}\n{done.explain_packet(packet)}"
+    text = f"{mf.explain(done, node=0)}\n{mf.explain(done, packet=packet)}"
     assert "position unknown" in text
     assert not re.search(r"\d m\b|\bnan\b|None", text)
     axes = done.figure("routes").axes[0]

@@ -48,7 +48,7 @@ class Networking(Calibrating):
         upper: list[Protocol] = [choose("router", self.router, ROUTERS, Router, **router_settings)]
         layout = field.place(Streams(0))
         if self.clustering is not None:
-            # Without positions a grid is refused below, and no other clustering reads the bounds.
+            # Without positions any bounds will do: a grid is refused below, as is a localizer.
             bounds = layout.bounds if layout.has_positions else (0, 0, 1, 1)
             grid = {"cells": self.cells, "bounds": bounds}
             upper.insert(0, choose("clustering", self.clustering, CLUSTERINGS, Clustering, **grid))

@@ -91,3 +91,11 @@ def test_a_workload_has_one_reading_in_each_period_of_its_window(run, log):
     assert stats.kstest(t_s % 2 / 2, "uniform").pvalue > 0.01
     with pytest.raises(mf.InputError, match="leave nothing"):
         run("testbed", rssi_file=log, **window | {"drain_s": 560})
+
+
+def test_it_localizes_by_default_only_with_anchors(run, trace):
+    for anchor in 0, 1:
+        (file := trace.with_name("n.csv")).write_text(f"id,x,y,anchor\n0,0,0,{anchor}\n1,9,0,0\n")
+        done = run("testbed", rssi_file=trace, nodes_file=file, duration_s=100)
+        assert (done.summary["localized_share"] is not None) == anchor
+        assert done.nodes["x"].to_list() == [0, 9]

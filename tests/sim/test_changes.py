@@ -1,5 +1,6 @@
 """Links that vary by channel and over time, and jammers that cover some channels."""
 
+import dataclasses
 import math
 import random
 
@@ -108,3 +109,15 @@ def test_bad_jammers(frames):
         frames([(0, 11)], parts=[Jam(channels=[6])])
     with pytest.raises(InputError, match="all of x, y and radius_m"):
         Jam(1, 2)
+
+
+@pytest.mark.parametrize("capture_db", [None, 3])
+def test_equal_frames_destroy_each_other_only_under_a_capture_threshold(run, capture_db):
+    def sending(lag_us):
+        return lambda node: [bare(10_000 * n + lag_us, 0, 82)(node) for n in range(1, 90)]
+
+    links = [Link(1, 0, -70, 1), Link(2, 0, -70, 1)]
+    radio = dataclasses.replace(CC2420, capture_db=capture_db)
+    sent = run(rig(links, {1: sending(0), 2: sending(100)}, radio=radio)).events("sent")
+    survivors = sent.filter(peer=0)["reason"].null_count()
+    assert survivors == 0 if capture_db else survivors > 45

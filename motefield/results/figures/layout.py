@@ -24,6 +24,7 @@ def _layout(run: Record) -> pl.DataFrame:
     count = run.world["nodes"]
     arcs = run.scan("route", "hop").select("node", "peer").drop_nulls().unique()
     graph: nx.Graph[int] = nx.Graph(arcs.sort("node", "peer").collect(engine="streaming").rows())
+    nx.add_path(graph, [min(island) for island in nx.connected_components(graph)])  # or they drift
     places = nx.circular_layout(graph)
     if len(graph) <= MOST_SPRUNG:
         places = nx.spring_layout(graph, seed=0, iterations=50 if len(graph) > 300 else 300)

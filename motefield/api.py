@@ -32,6 +32,7 @@ from motefield.results.metrics.networks import (
     traffic_measures,
 )
 from motefield.results.metrics.radio import energy_by_protocol
+from motefield.results.metrics.rounds import round_measures
 from motefield.results.metrics.timeline import Timeline
 from motefield.results.run import Run
 from motefield.running import run
@@ -44,10 +45,13 @@ from motefield.studies.reproducing import reproduce
 from motefield.studies.rerunning import DigestError, rerun
 from motefield.studies.statistics.intervals import interval
 from motefield.studies.sweeping import SweepError, sweep
-from protocols.clustering.choices import CLUSTERINGS
+from protocols.clustering.choices import CLUSTERINGS, ROTATIONS
 from protocols.clustering.clustering import Clustering
 from protocols.clustering.grid import GridClusters
-from protocols.clustering.leach import Leach
+from protocols.clustering.heed import Heed
+from protocols.clustering.leach import Leach, Sep
+from protocols.clustering.rotation import NoHeads, Rotation
+from protocols.clustering.tdma import BaseStation, ClusterTdma
 from protocols.collection.logbook import Contact, Logbook
 from protocols.collection.pilot import Pilot
 from protocols.collection.planners.baselines import Greedy, QLearning, RandomCell, Tour
@@ -97,6 +101,7 @@ from sim.messages import Message, Packet
 from sim.node import Node, Process, Protocol, Shared
 from sim.node.hardware import Hardware
 from sim.radio.channel import Channel, Link, LinkTable, LogDistance, Sigma
+from sim.radio.first_order import FIRST_ORDER, FirstOrderRadio
 from sim.radio.irregular import Irregular
 from sim.radio.paths import Paths
 from sim.radio.profiles import CC2420, NS3_RADIO, SUB_GHZ, RadioProfile
@@ -157,6 +162,7 @@ __all__ = [
     "CC2420",
     "CLUSTERINGS",
     "ESTIMATE",
+    "FIRST_ORDER",
     "HEAD",
     "I8",
     "I16",
@@ -166,6 +172,7 @@ __all__ = [
     "NS3_RADIO",
     "PLANNERS",
     "RADIOS",
+    "ROTATIONS",
     "ROUTE",
     "ROUTERS",
     "SENT",
@@ -181,6 +188,7 @@ __all__ = [
     "Altitude",
     "Animals",
     "Base",
+    "BaseStation",
     "Beacons",
     "Burst",
     "CShaped",
@@ -190,6 +198,7 @@ __all__ = [
     "Choice",
     "Claim",
     "Clairvoyant",
+    "ClusterTdma",
     "Clustering",
     "Comparison",
     "Consensus",
@@ -207,6 +216,7 @@ __all__ = [
     "DurationS",
     "DvHop",
     "Estimate",
+    "FirstOrderRadio",
     "Fixed",
     "Forwarder",
     "Frame",
@@ -217,6 +227,7 @@ __all__ = [
     "Group",
     "Hardware",
     "HeadBuffer",
+    "Heed",
     "Herd",
     "Hops",
     "IdealHeads",
@@ -246,6 +257,7 @@ __all__ = [
     "Move",
     "Neighbour",
     "Networking",
+    "NoHeads",
     "Node",
     "Nodes",
     "NonNegative",
@@ -288,6 +300,7 @@ __all__ = [
     "Recurrent",
     "References",
     "Reserve",
+    "Rotation",
     "Rotor",
     "RoundLocalizer",
     "Router",
@@ -296,6 +309,7 @@ __all__ = [
     "Run",
     "Scenario",
     "Searching",
+    "Sep",
     "Serial8",
     "Serial16",
     "Share",
@@ -355,6 +369,7 @@ __all__ = [
     "report",
     "reproduce",
     "rerun",
+    "round_measures",
     "run",
     "settings",
     "solve_routes",

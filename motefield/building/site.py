@@ -20,6 +20,7 @@ from protocols.routing.router import SINK_ROLES
 from sim.node import Protocol
 from sim.node.hardware import GpsError, Hardware, Ppm, Watts
 from sim.radio.channel import Channel, Exponent, LogDistance, Sigma
+from sim.radio.first_order import FIRST_ORDER, FirstOrderRadio
 from sim.radio.irregular import Irregular
 from sim.radio.profiles import CC2420, NS3_RADIO, SUB_GHZ, RadioProfile
 from sim.radio.two_slope import TwoSlope
@@ -31,7 +32,7 @@ from sim.world.faults import RandomFailures
 from sim.world.movement import RandomWaypoint, Speed
 from sim.world.world import Part
 
-RADIOS = {"cc2420": CC2420, "sub-ghz": SUB_GHZ, "ns-3": NS3_RADIO}
+RADIOS = {"cc2420": CC2420, "sub-ghz": SUB_GHZ, "ns-3": NS3_RADIO, "first-order": FIRST_ORDER}
 CHANNELS = {"log-distance": LogDistance, "two-slope": TwoSlope, "irregular": Irregular}
 
 Stack = Sequence[Protocol]
@@ -118,7 +119,8 @@ class Motes(Group):
 class Air(Motes):
     """`Motes`, with a channel between them and their movement.
 
-    `range_m` is that of the scenario's default radio. Another radio meets the same loss.
+    `range_m` is that of the scenario's default radio. Another radio meets the same loss, but a
+    first-order one has no link budget, and keeps the range.
     """
 
     channel: Annotated[Choice, one_of(CHANNELS)] = "log-distance"
@@ -141,7 +143,8 @@ class Air(Motes):
             for name in ("range_m", "exponent", "shadowing_db", "fading_db")
         }
         channel = choose("channel", self.channel, CHANNELS, Channel, **usual | effects)
-        return channel.keeping_loss(_profile(self.default_radio))
+        keeps_range = isinstance(self.profile, FirstOrderRadio)
+        return channel.keeping_loss(self.profile if keeps_range else _profile(self.default_radio))
 
     def make_localizer(self, choice: Choice, channel: Channel, **settings: Any) -> Localizer:
         """Among nodes that walk, it starts anew whenever they have covered half their range."""

@@ -17,7 +17,7 @@ class Battery:
 
     __slots__ = (
         *("_alarm_us", "_clock", "_harvested_j", "_meter", "_on_empty", "_since_us", "_solar_w"),
-        *("_spent_j", "_watts", "capacity_j"),
+        *("_credit_j", "_lumps_j", "_spent_j", "_watts", "capacity_j"),
     )
 
     def __init__(
@@ -30,6 +30,8 @@ class Battery:
         self._watts: tuple[float, ...] = (0.0, 0.0, 0.0)
         self._spent_j: tuple[float, ...] = (0.0, 0.0, 0.0)
         self._solar_w = self._harvested_j = 0.0
+        self._lumps_j = [0.0, 0.0]
+        self._credit_j = 0.0  # what lumps may take before the alarm has to be set anew
         self._since_us = 0
         self._alarm_us = math.inf
         self._watch()
@@ -41,6 +43,23 @@ class Battery:
             self._watts = (*self._watts[:consumer], watts, *self._watts[consumer + 1 :])
             self._watch()
 
+    def spend(self, state: int, joules: float) -> float:
+        """Takes a lump for the radio's listening (0) or sending (1), and gives what it could."""
+        if joules < self._credit_j and not self._solar_w:
+            self._credit_j -= joules
+            self._lumps_j[state] += joules
+            return joules
+        self._settle()
+        joules = min(joules, self.remaining_j())
+        self._lumps_j[state] += joules
+        self._credit_j = self.remaining_j() / 2
+        if self._credit_j:
+            self._watch()
+        else:
+            self._alarm_us = self._clock.now_us
+            self._clock.call(0, self._check, self._clock)
+        return joules
+
     def shine(self, watts: float) -> None:
         """Sets the solar power from now on. What a full battery cannot take is lost."""
         self._settle()
@@ -50,7 +69,8 @@ class Battery:
     def accounts_j(self) -> tuple[list[float], float]:
         """What each consumer has spent, the radio's three states first; and what was harvested."""
         elapsed_s = (self._clock.now_us - self._since_us) / US_PER_S
-        spent_j = [*self._meter.energies_j()]
+        listen_j, transmit_j, sleep_j = self._meter.energies_j()
+        spent_j = [listen_j + self._lumps_j[0], transmit_j + self._lumps_j[1], sleep_j]
         spent_j += [j + w * elapsed_s for j, w in zip(self._spent_j, self._watts, strict=True)]
         total_j = sum(spent_j)
         harvested_j = min(self._harvested_j + self._solar_w * elapsed_s, total_j)
@@ -83,7 +103,11 @@ class Battery:
             return
         self._meter.on_switch = None if self._meter.duty == 1 else self._watch
         watts = self._meter.peak_w() + sum(self._watts) - self._solar_w
-        if watts > 0 and (left_us := self.remaining_j() / watts * US_PER_S) < 2**62:
+        if watts <= 0:
+            return
+        left_j = self.remaining_j()
+        self._credit_j = min(self._credit_j, left_j / 2)
+        if (left_us := (left_j - self._credit_j) / watts * US_PER_S) < 2**62:
             due_us = self._clock.now_us + math.ceil(left_us)
             if due_us < self._alarm_us:
                 self._alarm_us = due_us

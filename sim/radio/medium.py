@@ -14,6 +14,7 @@ from sim.frames import BROADCAST, Frame
 from sim.kernels import bind
 from sim.messages import MUTABLE_TYPES, Message
 from sim.radio import reception
+from sim.radio.first_order import Tariff
 from sim.radio.frame_log import FrameLog
 from sim.radio.links import Links, Motion
 from sim.radio.profiles import RadioProfile
@@ -32,6 +33,8 @@ def ignore(*_: object) -> None:
 
 class Medium:
     """`handlers[message_type][node]` is what a node's protocols do with a message."""
+
+    tariff: Tariff | None = None  # the world sets it, for a radio that pays by the bit
 
     def __init__(
         self,
@@ -84,6 +87,9 @@ class Medium:
         """Records the frame, then hands it to those who decoded it and care."""
         sender, message, trace, labels = frame.source, frame.message, self._trace, self._log.labels
         packets = message.carried()
+        if self.tariff:
+            copies = airtime_us / self.airtimes_us[frame.size_bytes]
+            whole = self.tariff.charge_sender(frame, copies) and whole
         count, trace.unwritten = self._end(
             self._clock.now_us,
             trace.unwritten,
@@ -101,6 +107,8 @@ class Medium:
             trace.flush()
         for packet in packets and packets[1:]:
             trace.write(ALSO_CARRIED, sender, packet.id, packets[0].id)
+        if self.tariff:
+            self.tariff.charge_receivers(frame, self._decoders[:count].tolist())
         raw = self._taking_broadcasts
         is_mutable = type(message) in MUTABLE_TYPES
         if frame.destination == BROADCAST and not (raw or is_mutable):

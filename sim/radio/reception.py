@@ -43,7 +43,7 @@ RADIO = _record(
     i1="mode overhears metered",
     f4="jamming power_db sent_power_db wake",
     i8="charged_us deaf_until_us loud_us arrived_us sent sent_us woken_us",
-    f8="check_period_us check_phase_us",
+    f8="check_period_us check_phase_us arrived_db",
 )
 SIGNAL = _record(
     i4="sender receiver next sibling interferer",
@@ -353,6 +353,7 @@ def end(
                 decoded[0, count] = signal.receiver
                 decoded[1, count] = _rssi_dbm(air, signal)
                 radio.arrived_us = signal.from_us
+                radio.arrived_db = signal.snr_db
                 count += 1
         if signal.receiver == addressee:
             _note_fate(air, signal, sent)

@@ -6,8 +6,10 @@ from collections.abc import Callable
 from sim.clock import FIRST, Clock
 from sim.frames import Frame
 from sim.radio.energy import EnergyMeter
+from sim.radio.first_order import Amplifier
 from sim.radio.medium import Medium, Receiver, ignore
 from sim.radio.reception import ASLEEP, DEAD, LISTENING, NEVER, SAMPLING
+from sim.settings import InputError
 
 
 class _Life:
@@ -87,6 +89,13 @@ class Transceiver:
         self.meter.set_power(self._power_dbm)
         if self._channel != self._medium.radios["channel"][self._id]:
             self._medium.tune(self._id, self._channel)
+
+    @property
+    def amplifier(self) -> Amplifier:
+        """What a first-order radio knows of distances."""
+        if self._medium.tariff is None:
+            raise InputError("A protocol sets its power by distance: it needs radio=first-order.")
+        return self._medium.tariff.amplifiers[self._id]
 
     @property
     def is_sending(self) -> bool:

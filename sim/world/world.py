@@ -17,13 +17,22 @@ from sim.node.hardware import Hardware
 from sim.node.ledger import Ledger
 from sim.node.protocol import boot
 from sim.radio.channel import Channel
+from sim.radio.first_order import FirstOrderRadio, Tariff
 from sim.radio.links import Links
 from sim.radio.medium import Medium
 from sim.radio.profiles import RadioProfile
 from sim.streams import Streams
 from sim.trace.events.collection import SENSED
 from sim.trace.events.kinds import Reason
-from sim.trace.events.world import BATTERY_EMPTY, DIED, ENERGY, FAULT, PLACED, RESTARTED
+from sim.trace.events.world import (
+    BATTERY_EMPTY,
+    DIED,
+    ENERGY,
+    FAULT,
+    FRAME_ENERGY,
+    PLACED,
+    RESTARTED,
+)
 from sim.trace.writer import TraceWriter
 from sim.world.deployment import Deployment, Layout
 from sim.world.motion import Motion
@@ -141,6 +150,9 @@ class World:
             )
             for node, battery_j in enumerate(batteries)
         ]
+        if isinstance(radio := scenario.radio, FirstOrderRadio):
+            spend = [board.battery.spend for board in self.boards]
+            self.medium.tariff = Tariff(radio, scenario.channel, self.medium.radios, spend)
         self._boots = [0] * len(self.roles)
         self.nodes = [Node(self, node, 0) for node in range(len(self.roles))]
         self.facts: dict[str, Any] = {
@@ -223,6 +235,8 @@ class World:
             self._boots[node] += 1
             self.trace.write(RESTARTED, node)
             self.nodes[node].retire()
+            if self.medium.tariff:
+                self.medium.tariff.amplifiers[node].heard_db.clear()
             self.nodes[node] = Node(self, node, self._boots[node])
             boot(self.nodes[node], self._stacks[node])
 
@@ -237,6 +251,9 @@ class World:
             times_us = map(round, board.radio.meter.times_us())
             spent_j, harvested_j = board.battery.accounts_j()
             self.trace.write(ENERGY, node, *times_us, *spent_j, harvested_j)
+        for account, by_state in self.medium.tariff.spent_j.items() if self.medium.tariff else ():
+            for node, paid_j in enumerate(zip(*by_state, strict=True)):
+                self.trace.write(FRAME_ENERGY, node, *account, *paid_j)
 
 
 def _plain(part: Any) -> dict[str, object]:

@@ -8,6 +8,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from numpy.typing import NDArray
 
 from motefield.results.figures.style import BLACK, BLUE, GREEN, GREY, ORANGE, RED, time_unit
+from motefield.results.metrics.timeline import BY_ROUND
 from motefield.results.record import Record
 
 SETTLED_WITHIN = 0.01
@@ -78,6 +79,13 @@ CHARTS = {
         (Line("value", GREEN, "Collected"), Line("value_possible", BLACK, "Of all events", ":")),
     ),
     "alive": Chart("Nodes alive", "Nodes", (Line("alive", BLACK),)),
+    "alive_by_round": Chart("Nodes alive", "Sensors", (Line("alive_by_round", BLACK),)),
+    "energy_left_by_round": Chart(
+        "Energy left", "Energy (J)", (Line("energy_left_by_round", GREEN),)
+    ),
+    "packets_at_base_by_round": Chart(
+        "Packets at the base station", "Packets", (Line("packets_at_base_by_round"),)
+    ),
 }
 
 
@@ -93,8 +101,12 @@ def charts_of(run: Record) -> list[str]:
         **dict.fromkeys(("packets", "delivery"), over_the_air),
         "alive": summary["first_death_s"] is not None,
     }
+    if "packets_at_base" in summary:
+        wanted = {name: name.endswith(BY_ROUND) for name in CHARTS}
     stored = set(run.timelines["timeline"].unique())
-    return [name for name in CHARTS if wanted[name] and CHARTS[name].lines[0].timeline in stored]
+    return [
+        name for name in CHARTS if wanted.get(name) and CHARTS[name].lines[0].timeline in stored
+    ]
 
 
 def chart_of(timeline: str) -> Chart:
@@ -104,7 +116,7 @@ def chart_of(timeline: str) -> Chart:
 
 def draw_chart(axes: Axes, run: Record, chart: Chart) -> None:
     span_s = span_of(run, chart)
-    unit_s, time_label = time_unit(span_s)
+    unit_s, time_label = time_unit(span_s, chart.lines[0].timeline)
     scale = 100 if chart.unit.endswith("(%)") else 1
     shown = []
     for line in chart.lines:
@@ -139,6 +151,8 @@ def draw_chart(axes: Axes, run: Record, chart: Chart) -> None:
 
 
 def span_of(run: Record, chart: Chart) -> float:
+    if (timeline := chart.lines[0].timeline).endswith(BY_ROUND):
+        return float(_series(run, timeline)[0].max(initial=1))
     return settling_s(run) if chart.own_time else run.duration_s
 
 

@@ -24,7 +24,7 @@ _FAMILIES = (
     "gwo pso mba cooperative foa ls dv-hop ml bp-ls dv-hop-pso bp b-markov gwo-rising-c",
     "recurrent dijkstra hops geographic consensus",
     "predictive q-learning greedy tsp random clairvoyant",
-    "grid leach",
+    "grid leach sep heed direct",
     "csma lpl",
 )
 _BUNDLED = {name: place for family in _FAMILIES for place, name in enumerate(family.split())}

@@ -10,6 +10,8 @@ import matplotlib
 from cycler import cycler
 from matplotlib.figure import Figure
 
+from motefield.results.metrics.timeline import BY_ROUND
+
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, BLACK, GREY = "#CC79A7", "#56B4E9", "#000000", "#8C8C8C"
 PALETTE = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, BLACK, GREY)
@@ -69,8 +71,10 @@ def save(figure: Figure, file: Path) -> None:
     figure.savefig(file)
 
 
-def time_unit(span_s: float) -> tuple[float, str]:
+def time_unit(span_s: float, timeline: str = "") -> tuple[float, str]:
     """The seconds in the unit that suits a span, and the axis label."""
+    if timeline.endswith(BY_ROUND):
+        return 1, "Round"
     for unit_s, name in (86_400, "days"), (3600, "h"), (60, "min"):
         if span_s >= 5 * unit_s:
             return unit_s, f"Time ({name})"

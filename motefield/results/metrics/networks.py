@@ -1,5 +1,7 @@
 """What protocols cost, and how delivery stands up to failures: metrics that scenarios add."""
 
+import math
+
 import polars as pl
 
 from motefield.results.metrics.packets import count, counted
@@ -34,7 +36,8 @@ def traffic_measures(run: Record) -> Measures:
         measures[f"energy_{purpose}_j"] = used.get(purpose, {}).get("energy_j", 0.0)
     radio_j = sum(float(run.summary[f"energy_{state}_j"] or 0) for state in STATES)
     busy_j = sum(row["energy_j"] for row in used.values())
-    measures["energy_idle_j"] = radio_j - busy_j
+    is_none = math.isclose(radio_j, busy_j, rel_tol=1e-7)  # as with a first-order radio
+    measures["energy_idle_j"] = 0.0 if is_none else radio_j - busy_j
     sent = run.scan("sent")
     control = sent.filter(~pl.col("purpose").is_in(NOT_CONTROL))
     by_step = control.group_by(step_of(run)).agg(pl.col("bytes").sum()).collect(engine="streaming")
@@ -74,12 +77,7 @@ def lifetime_measures(run: Record) -> Measures:
     """When half and all of the nodes with batteries were dead, and delivery until the first was."""
     nodes = len(metered_nodes(run))
     lives = run.events("died", "restarted").filter(is_metered(run))
-    dead = lives.select("t_us", dead=pl.when(kind="died").then(1).otherwise(-1).cum_sum())
-    # A death that a restart undid does not count toward these two.
-    for_good = dead.filter(pl.col("dead") == pl.col("dead").cum_min(reverse=True))
-    deaths_us = dict(for_good.select("dead", "t_us").reverse().rows())
-    if run.summary.get("energy_harvested_j"):  # the sun may yet undo any of them
-        deaths_us = {}
+    deaths_us = deaths_for_good_us(run, lives)
     before = pl.col("born_us") <= (lives["t_us"].min() if len(lives) else run.end_us)
     return {
         "half_dead_s": seconds(deaths_us.get((nodes + 1) // 2)),
@@ -88,6 +86,15 @@ def lifetime_measures(run: Record) -> Measures:
             counted(run, "delivered"), counted(run, "generated"), before
         ),
     }
+
+
+def deaths_for_good_us(run: Record, lives: pl.DataFrame) -> dict[int, int]:
+    """When each number of deaths was reached, leaving out those that a restart undid."""
+    if run.summary.get("energy_harvested_j"):  # the sun may yet undo any of them
+        return {}
+    dead = lives.select("t_us", dead=pl.when(kind="died").then(1).otherwise(-1).cum_sum())
+    for_good = dead.filter(pl.col("dead") == pl.col("dead").cum_min(reverse=True))
+    return dict(for_good.select("dead", "t_us").reverse().rows())
 
 
 def _share(arrived: pl.LazyFrame, made: pl.LazyFrame, born: pl.Expr) -> float:

@@ -51,7 +51,7 @@ def _transmit_ma(run: Record) -> pl.Expr:
 def air_use(run: Record) -> pl.DataFrame:
     """For each purpose: frames, bytes, receptions, air time and the energy of transmitting."""
     charge = (pl.col("airtime_us") * _transmit_ma(run)).round().cast(pl.Int128).sum()
-    return (
+    use = (
         run.scan("sent")
         .group_by("purpose")
         .agg(pl.col("bytes", "receptions", "airtime_us").sum(), frames=pl.len(), transmit_j=charge)
@@ -59,6 +59,20 @@ def air_use(run: Record) -> pl.DataFrame:
         .sort("purpose")
         .collect(engine="streaming")
     )
+    return _with_frame_energy(run, use, pl.col("purpose"), pl.col("transmit_j"))
+
+
+def _with_frame_energy(
+    run: Record, use: pl.DataFrame, purpose: pl.Expr, joules: pl.Expr
+) -> pl.DataFrame:
+    """A first-order radio has no currents, and the trace gives its energy for each purpose."""
+    paid = run.events("frame_energy").unique(
+        ["node", "purpose", "ack_of"], keep="last", maintain_order=True
+    )
+    if paid.is_empty():
+        return use
+    sums = paid.group_by(purpose.alias("purpose")).agg(joules.sum())
+    return use.update(sums, on="purpose")
 
 
 def metered_nodes(run: Record) -> pl.Series:
@@ -138,7 +152,7 @@ def energy_by_protocol(run: Record) -> pl.DataFrame:
     # Format 1, and a user's own MAC, do not say what an ACK answers.
     guessed = pl.when(pl.col("packet").is_null()).then(pl.lit("routing")).otherwise(pl.lit("data"))
     answered = pl.coalesce("ack_of", guessed)
-    return (
+    use = (
         run.scan("sent")
         .group_by(pl.when(purpose="ack").then(answered).otherwise("purpose").alias("purpose"))
         .agg(
@@ -149,3 +163,5 @@ def energy_by_protocol(run: Record) -> pl.DataFrame:
         .sort("purpose")
         .collect(engine="streaming")
     )
+    paid_j = (pl.col("listen_j") + pl.col("transmit_j")) * is_metered(run)
+    return _with_frame_energy(run, use, pl.coalesce("ack_of", "purpose"), paid_j.alias("energy_j"))

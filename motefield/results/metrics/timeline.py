@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from motefield.results.record import US_PER_S, Record
 
 STEPS = 200
+BY_ROUND = "_by_round"  # a timeline whose name ends thus has rounds in place of seconds
 
 
 class Timeline(NamedTuple):

@@ -44,7 +44,7 @@ def _draw(
     axes: Axes, name: str, band: pl.DataFrame, runs: Mapping[str, int], styles: Mapping[str, Look]
 ) -> bool:
     """Returns whether any mean rests on fewer than all of its group's runs."""
-    unit_s, time_label = time_unit(band["t_s"].to_numpy().max())
+    unit_s, time_label = time_unit(band["t_s"].to_numpy().max(), name)
     some_lack, curves = False, []
     for label, count in runs.items():
         own = band.filter(group=label).select("t_s", "value", "value_low", "value_high", "value_n")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
+from motefield.results.metrics.timeline import BY_ROUND
 from motefield.studies.statistics.intervals import Floats, intervals
 from motefield.studies.statistics.samples import Group, Sample
 
@@ -73,4 +74,6 @@ def _valid_until_s(name: str, sample: Sample, own_last_s: float, last_s: float) 
         return own_last_s
     if sample.settled:
         return last_s
+    if name.endswith(BY_ROUND):
+        return own_last_s
     return max(own_last_s, min(sample.number("duration_s") or 0, last_s))

@@ -10,10 +10,18 @@ TIMELINES = (
     *("localized", "localization_error_m", "delivery_so_far", "yield_so_far"),
     *("delivery_by_generation", "delay_so_far_s", "alive", "value"),
 )
+ROUND_TIMELINES = (
+    *("alive_by_round", "energy_left_by_round"),
+    *("packets_at_base_by_round", "delivered_by_round"),
+)
 
 
 def _always(sample: Sample) -> bool:
     return True
+
+
+def _in_seconds(sample: Sample) -> bool:
+    return sample.number("packets_at_base") is None
 
 
 def _only_localizes(sample: Sample) -> bool:
@@ -42,7 +50,11 @@ KEYS: dict[str, Callable[[Sample], object]] = {
     "delay_mean_s": lambda sample: not sample.number("events"),
     "transmissions_per_delivered": lambda sample: sample.number("last_death_s") is None,
     "energy_j": _sleeps,
-    "first_death_s": _always,
+    "first_death_round": _always,
+    "half_dead_round": _always,
+    "last_death_round": _always,
+    "packets_at_base": _always,
+    "first_death_s": _in_seconds,
     "half_dead_s": _always,
     "voi_share": _always,
     "collected_share": _always,
@@ -86,7 +98,8 @@ def headline_keys(groups: Sequence[Group]) -> list[str]:
 
 
 def headline_timelines(groups: Sequence[Group], defined: Sequence[str]) -> list[str]:
-    return _among(TIMELINES, groups, defined)
+    in_rounds = not any(_in_seconds(sample) for group in groups for sample in group.samples)
+    return _among(ROUND_TIMELINES if in_rounds else TIMELINES, groups, defined)
 
 
 def shown_with(key: str, groups: Sequence[Group]) -> list[str]:

@@ -4,6 +4,11 @@ _UNITS = {"bit_s": "bit/s", "m_s": "m/s", "m": "m", "s": "s", "j": "J"}
 _UNITS |= {"db": "dB", "dbm": "dBm", "hz": "Hz", "w": "W", "ppm": "ppm"}
 _WORDS = {
     "alive": "Nodes alive",
+    "alive_by_round": "Nodes alive",
+    "delivered_by_round": "Readings delivered",
+    "energy_left_by_round": "Energy left (J)",
+    "packets_at_base": "Packets at the base station",
+    "packets_at_base_by_round": "Packets at the base station",
     "cpu_s": "CPU time (s)",
     "delay_mean_s": "Mean delay (s)",
     "delay_so_far_s": "Mean delay so far (s)",

@@ -38,6 +38,15 @@ ENERGY = Kind(
     self_discharge_j=float,
     harvested_j=float,
 )
+FRAME_ENERGY = Kind(
+    "frame_energy",
+    "Since the start: what a first-order radio has paid to receive and to send the frames of one "
+    "purpose; for ACKs, those that answer `ack_of`.",
+    purpose=str,
+    ack_of=str,
+    listen_j=float,
+    transmit_j=float,
+)
 DIED = Kind("died", "The node stopped.", reason=str)
 RESTARTED = Kind("restarted", "The node started again, with its memory cleared.")
 JAMMING = Kind(

@@ -137,7 +137,7 @@ def scenario(
         site.make_channel(),
         [mf.ClusterTdma(count, rule.round_s, packet_bits, field_m=field_m), rule],
         sink=[mf.BaseStation()],
-        parts=[mf.StopWhenAllDead(), EnergySamples(SAMPLE_ROUNDS * rule.round_s)],
+        parts=[mf.StopWhenAllDead(rule.round_s), EnergySamples(SAMPLE_ROUNDS * rule.round_s)],
         metrics=[mf.traffic_measures, mf.round_measures(rule.round_s)],
     )
     return replace(built, battery_j={"sensor": site.battery_j, "advanced": advanced_j})

@@ -159,7 +159,7 @@ class ClusterTdma(Protocol):
         self._next_hop: int | None = None
         self._members: list[int] = []
         self._held: list[Packet] = []
-        self._began_us = 0
+        self._began_us = self._round = 0
         self._lay_out()
         node.radio.on_frame(self._receive)
         node.on(RoundCall, self._hear_call)
@@ -173,7 +173,8 @@ class ClusterTdma(Protocol):
 
     def in_step(self, step: int, action: Callable[[], object]) -> None:
         """Calls `action` in this node's control slot of that step of the round."""
-        self._at((1 + step * self.slots + self.node.id) * self._control_us, action)
+        slot = (self.node.id + self._round) % self.slots  # so that no node always speaks first
+        self._at((1 + step * self.slots + slot) * self._control_us, action)
 
     def broadcast(self, message: Message, range_m: float | None = None) -> None:
         """Sends a message of up to 16 bytes at once, at the power for that range."""
@@ -228,7 +229,8 @@ class ClusterTdma(Protocol):
     def _begin(self, reading: Packet) -> None:
         self._began_us, self._held = self.node.now_us, [reading]
         self.offers.clear()
-        self._rule.prepare(self._began_us // self.round_us)
+        self._round = self._began_us // self.round_us
+        self._rule.prepare(self._round)
         self.in_step(self._steps, self._elect)
         self._at(self._uplink_us + self.node.id * self._data_us, self._send_to_base)
 
@@ -237,7 +239,7 @@ class ClusterTdma(Protocol):
 
     def _elect(self) -> None:
         rule = self._rule
-        if rule.stands(self._began_us // self.round_us):
+        if rule.stands(self._round):
             self._follow(self.node.id, rule.reason)
             self.node.packets.reach_head(self._held[0])
             self._members = []

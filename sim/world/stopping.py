@@ -1,5 +1,9 @@
 """Parts that end a run early."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from sim.clock import US_PER_S, microseconds
 from sim.node import Process
 from sim.settings import Positive, frozen
@@ -35,13 +39,22 @@ class StopWhenAllDead(Part):
     """Ends the run when the last node with a battery, or without batteries of all, has died.
 
     A node that a fault will restart is not dead for good.
+
+    Args:
+        round_s: In a run of rounds of this length, the one under way is finished first.
     """
+
+    round_s: Annotated[float, Field(ge=1e-6)] | None = None
 
     def run(self, world: World) -> None:
         def check(*_: object) -> None:
             metered = world.metered
             if not any(world.nodes[n].alive or n in world.awaiting_restart for n in metered):
                 world.facts["planned_s"] = world.scenario.duration_s
-                world.stop()
+                if self.round_s is None:
+                    world.stop()
+                else:
+                    left_us = (-world.now_us - 1) % microseconds(self.round_s)
+                    world.clock.call(left_us, world.stop, world.clock)
 
         world.trace.watch(DIED, check)

@@ -68,7 +68,7 @@ def _chart(run: Record, chart: Chart) -> dict[str, Any]:
         "title": chart.title,
         "svg": base64.b64encode(picture.getvalue()).decode(),
         "box": figure.axes[0].get_position(),
-        "span_s": span_of(run, chart),
+        "span_s": span_of(run, chart) if chart.own_time else run.duration_s,
     }
 
 

@@ -100,7 +100,7 @@ class BaseStation(Protocol):
     def run(self) -> None:
         node = self.node
         round_us = node.network.find_all(ClusterTdma)[0].round_us
-        size_bytes = RoundCall.size_bytes + node.radio.profile.mac_bytes
+        size_bytes = RoundCall().size_bytes + node.radio.profile.mac_bytes
         call = Frame(node.id, BROADCAST, RoundCall(), size_bytes)
         first_s = -node.now_us % round_us / 1e6
         node.every(round_us / 1e6, lambda: node.radio.transmit(call), first_s=first_s)
@@ -160,6 +160,7 @@ class ClusterTdma(Protocol):
         self._members: list[int] = []
         self._held: list[Packet] = []
         self._began_us = self._round = 0
+        self._join_bytes = Join().size_bytes + node.radio.profile.mac_bytes
         self._lay_out()
         node.radio.on_frame(self._receive)
         node.on(RoundCall, self._hear_call)
@@ -258,8 +259,7 @@ class ClusterTdma(Protocol):
             return
         *_, head = min([(cost, distance_m(node), node) for node, cost in offers.items()])
         self._follow(head, HEAD_HEARD)
-        size_bytes = Join.size_bytes + self._radio.profile.mac_bytes
-        self._radio.transmit(Frame(self.node.id, head, Join(), size_bytes))
+        self._radio.transmit(Frame(self.node.id, head, Join(), self._join_bytes))
         self._tune(head)
 
     def _open_frame(self) -> None:

@@ -8,7 +8,7 @@ import dataclasses
 import pytest
 
 import motefield as mf
-from scenarios import collection, lifetime, localization, wildlife
+from scenarios import collection, lifetime, localization, rounds, wildlife
 
 
 def changed(scenario, **changes):
@@ -36,6 +36,10 @@ def seekers(**settings):
     return localization.scenario(**{"nodes": 40, "anchors": 8, "side_m": 100} | settings)
 
 
+def in_rounds(**settings):
+    return rounds.scenario(**{"nodes": 20, "rounds": 40} | settings)
+
+
 def no_sink(scenario):
     return changed(scenario, field=dataclasses.replace(scenario.field, roles={}))
 
@@ -61,6 +65,8 @@ DELIVERY = ("delivery_ratio", "data_yield", "delivery_so_far", "yield_so_far")
 NOTHING_ARRIVED = ("delay_mean_s", "delay_p95_s", "hops_mean", "energy_per_delivered_j")
 ERRORS = ("localization_error_mean_m", "localization_error_over_range")
 NO_POSITIONS = (*ERRORS, "localization_coverage", "localization_settled_s")
+DEATH_ROUNDS = ("first_death_round", "half_dead_round", "last_death_round")
+AT_BASE = ("packets_at_base", "packets_at_base_by_round", "delivered_by_round")
 JAM = mf.Jam(0, 0, 1e5)
 
 
@@ -138,6 +144,26 @@ NETWORKS = {
     "overloaded": (
         sensors(rate_hz=20, duration_s=20, warmup_s=10),
         under(0.5, *DELIVERY) | over(1, "delay_mean_s"),
+    ),
+    "healthy rounds": (
+        in_rounds(),
+        over(0.999, *DELIVERY) | over(39, *AT_BASE) | undefined(*DEATH_ROUNDS),
+    ),
+    "rounds with a dead base station": (
+        failing(in_rounds(), mf.Kill([20], 0.01)),
+        under(1e-9, *DELIVERY, *AT_BASE) | undefined(*DEATH_ROUNDS),
+    ),
+    "jammed rounds": (failing(in_rounds(), JAM), under(1e-9, *DELIVERY, *AT_BASE)),
+    "rounds with a base station that no battery can reach": (
+        in_rounds(base_y_m=5000, control="free", clustering="direct"),
+        under(1e-9, *DELIVERY, *AT_BASE, "alive_by_round", "energy_left_by_round")
+        | under(2, *DEATH_ROUNDS),
+    ),
+    "rounds in which most sensors fail": (
+        in_rounds(fail_share=0.6, fail_at_s=30),
+        under(3, "first_death_round", "half_dead_round")
+        | under(0.45, "data_yield")
+        | undefined("last_death_round"),
     ),
     "no anchors": (
         seekers(anchors=0),

@@ -12,10 +12,11 @@ import motefield as mf
 
 SIDE_M = 70
 BOUNDS = (0, 0, SIDE_M, SIDE_M)
+SINGLE_HOP = [name for name, rule in mf.ROTATIONS.items() if rule.single_hop_only]
 CHOICES = {
     "mac": list(mf.MACS),
     "router": list(mf.ROUTERS),
-    "clustering": [None, *mf.CLUSTERINGS],
+    "clustering": [None, *(name for name in mf.CLUSTERINGS if name not in SINGLE_HOP)],
     "localizer": list(mf.LOCALIZERS),
     "movement": ["still", "walking"],
     "fault": [None, "deaths", "restarts", "head", "jam"],
@@ -105,4 +106,11 @@ def test_a_uav_without_heads_is_refused_before_the_run(run):
     case = {name: values[0] for name, values in CHOICES.items()} | {"uavs": 1}
     assert cannot_work(case)
     with pytest.raises(mf.InputError, match="needs a clustering"):
+        run(scenario(**case))
+
+
+@pytest.mark.parametrize("clustering", SINGLE_HOP)
+def test_a_single_hop_clustering_is_refused_over_many_hops(run, clustering):
+    case = {name: values[0] for name, values in CHOICES.items()} | {"clustering": clustering}
+    with pytest.raises(mf.InputError, match="works only in the scenario rounds: "):
         run(scenario(**case))

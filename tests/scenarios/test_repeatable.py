@@ -12,6 +12,7 @@ SMALL = {
     "lifetime": {"nodes": 30, "side_m": 90, "battery_j": 3},
     "localization": {"nodes": 60, "anchors": 10, "side_m": 130},
     "patrol": {"duration_s": 20_000},
+    "rounds": {"nodes": 20, "battery_j": 0.02, "clustering": "heed"},
     "star": {"duration_s": 5},
     "wildlife": {"nodes": 150, "anchors": 20, "side_m": 4000, "cells": 2, "duration_s": 10_000},
 }

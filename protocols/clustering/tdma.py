@@ -20,7 +20,7 @@ CONTROL_BYTES = 16  # the room in a control slot
 SCHEDULE_MEMBERS = 200  # to a frame
 SCHEDULE_MARGIN = 1.01  # on the distance to the farthest member
 
-ALONE = Reason("alone", "it had no head in this round")
+ALONE = Reason("alone", "no head was heard, or the one that it joined gave it no slot")
 TO_BASE = Reason("to_base", "heads, and nodes without one, send straight to the base station")
 
 

@@ -47,8 +47,10 @@ KEYS: dict[str, Callable[[Sample], object]] = {
     "delivery_ratio": _has_sensors,
     "data_yield": _has_sensors,
     "packets_local": lambda sample: sample.number("packets_local"),
-    "delay_mean_s": lambda sample: not sample.number("events"),
-    "transmissions_per_delivered": lambda sample: sample.number("last_death_s") is None,
+    "delay_mean_s": lambda sample: _in_seconds(sample) and not sample.number("events"),
+    "transmissions_per_delivered": lambda sample: (
+        _in_seconds(sample) and sample.number("last_death_s") is None
+    ),
     "energy_j": _sleeps,
     "first_death_round": _always,
     "half_dead_round": _always,

@@ -1,11 +1,13 @@
 """The tables of docs/results/localization.md, over seeds 1 to 10. Name some, or none for all."""
 
 import sys
+import tempfile
+from statistics import fmean
 
 import polars as pl
 
 from benchmarks.timing import scratch_run, table
-from motefield import LOCALIZERS, MarkovNetwork, Promotion, Swarm
+from motefield import LOCALIZERS, MarkovNetwork, Promotion, Swarm, run
 
 SEEDS = range(1, 11)
 PAIR = ("cooperative", "gwo")
@@ -120,11 +122,18 @@ def drift():
 
 
 def moving():
-    rows = (
-        (f"`{method}`", measure("localization", localizer=method, moving_share=1, duration_s=120))
-        for method in ("cooperative", "gwo", "dv-hop-pso")
-    )
-    show("Method", ["Mean error, m", "Localized", "Coverage", "Frames"], rows)
+    """Methods that start anew are fresh at some times and stale at others, so this is a mean."""
+    row = table("Method", "Mean error, m", "Frames a second")
+    for method in "cooperative", "gwo", "dv-hop-pso":
+        errors_m, frames = [], []
+        for seed in SEEDS[:5]:
+            with tempfile.TemporaryDirectory() as folder:
+                settings = {"localizer": method, "moving_share": 1, "duration_s": 240}
+                done = run("localization", settings, seed=seed, out=f"{folder}/r", figure=False)
+                late = done.timeline("localization_error_m").filter(pl.col("t_s") > 80)
+                errors_m.append(late["value"].mean())
+                frames.append(done.summary["localization_frames"] / 240)
+        row(f"`{method}`", f"{fmean(errors_m):.1f}", f"{fmean(frames):.0f}")
 
 
 def scale():

@@ -98,7 +98,10 @@ def scenario(
     if networking.localizer == "auto":
         method = "cooperative" if field.anchors else None
         networking = dataclasses.replace(networking, localizer=method)
-    path_loss = between_anchors(field, channel) if field.anchors else OFFICE
+    learns = networking.calibration == "learned" or (
+        networking.localizer in (None, "cooperative") and not any(networking.told.values())
+    )
+    path_loss = None if learns else between_anchors(field, channel) if field.anchors else OFFICE
     stack = networking.stack(motes, field, channel, path_loss=path_loss)
     readings = mf.choose(
         "traffic",

@@ -59,7 +59,7 @@ def choose_localizer(
     needs += ["range_noise_m"] * bool(range_noise_m)
     if calibration == "learned" and needs:
         raise InputError(f"{needs[0]} needs calibration=given: nodes that learn are told nothing.")
-    if is_cooperative(localizer):
+    if _is_cooperative(localizer):
         calibration = calibration or ("given" if needs or path_loss else "learned")
         if speed_m_s:
             settings |= {"speed_m_s": speed_m_s, "refresh_s": None}
@@ -97,7 +97,7 @@ def choose_localizer(
     return cast(Localizer, chosen)
 
 
-def is_cooperative(choice: object) -> bool:
+def _is_cooperative(choice: object) -> bool:
     return choice == "cooperative" or (isinstance(choice, type) and issubclass(choice, Cooperative))
 
 

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from motefield.building.calibrating import Calibrating
-from motefield.building.localizers import choose_localizer, is_cooperative
+from motefield.building.localizers import choose_localizer
 from motefield.building.quantities import Choice, about, one_of
-from motefield.building.scripts import choose, loaded
+from motefield.building.scripts import choose
 from motefield.building.site import Air, Motes
 from protocols.clustering.choices import CLUSTERINGS
 from protocols.clustering.clustering import Clustering
@@ -63,7 +63,5 @@ class Networking(Calibrating):
                 upper.insert(0, motes.make_localizer(method, channel, **self.told))
             else:
                 told: dict[str, Any] = {**self.told, "path_loss": path_loss}
-                if is_cooperative(loaded(method)) and not any(self.told.values()):
-                    told["calibration"] = "learned"
                 upper.insert(0, choose_localizer(method, channel, motes.profile, **told))
         return [motes.make_mac(), Beacons(), *upper]

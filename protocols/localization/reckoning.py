@@ -30,7 +30,8 @@ LEASH, FIRST_LEASH = 0.6, 3.0
 # The anchors pin the map as if each were off by a node's variance, and far more loosely from
 # beyond so many hops, where it has had no time to unbend.
 FAR_HOPS = 2.7
-OUTLIERS = 1.4
+# Past the overconfidence that chance gives, the reported variance grows by up to a further factor.
+USUAL_OVERCONFIDENCE, OUTLIERS = 1.25, 1.7
 # Where only anchors speak, a channel learned from n of them adds FEW_LINKS / n of variance.
 FEW_LINKS = 3
 # Anchors begin to check their σ in this round. Neighbours that listen to them have been drawn to
@@ -148,7 +149,9 @@ class Reckoning:
         if not (self._is_mesh or learner.is_given):
             variance *= 1 + FEW_LINKS / len(outlook.hops)
         # A site that defies the model has outliers too, which a few anchors seldom show.
-        return math.sqrt(variance * min(max(self._overconfidence() / 1.5, 1), OUTLIERS))
+        return math.sqrt(
+            variance * min(max(self._overconfidence() / USUAL_OVERCONFIDENCE, 1), OUTLIERS)
+        )
 
     def _overconfidence(self) -> float:
         return self.learner.belief.surprise / (HONEST_SURPRISE if self._is_mesh else 1)

@@ -90,6 +90,7 @@ from protocols.routing.distributed import Consensus, Geographic, Hops
 from protocols.routing.forwarder import Forwarder
 from protocols.routing.recurrent import Routes, solve_routes
 from protocols.routing.router import SINK_ROLES, Router
+from protocols.routing.rpl.router import Rpl
 from protocols.traffic import TRAFFIC, Burst, Periodic, Poisson, Rate, Traffic
 from sim.frames import BROADCAST, Frame, Outcome
 from sim.grid import Grid
@@ -293,6 +294,7 @@ __all__ = [
     "Router",
     "Routes",
     "Rows",
+    "Rpl",
     "Run",
     "Scenario",
     "Searching",

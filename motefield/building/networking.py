@@ -19,6 +19,7 @@ from protocols.localization.ranging import PathLoss
 from protocols.routing.choices import ROUTERS
 from protocols.routing.distributed import Geographic
 from protocols.routing.router import Router
+from protocols.routing.rpl.router import Rpl
 from sim.node import Protocol
 from sim.radio.channel import Channel
 from sim.streams import Streams
@@ -43,7 +44,10 @@ class Networking(Calibrating):
         path_loss: PathLoss | None = None,
         **router_settings: Any,
     ) -> list[Protocol]:
-        """The MAC, beacons, localizer, clustering and router, in the order that they need."""
+        """The MAC, beacons, localizer, clustering and router, in the order that they need.
+
+        RPL gets beacons only if another of them needs some.
+        """
         upper: list[Protocol] = [choose("router", self.router, ROUTERS, Router, **router_settings)]
         if self.clustering is not None:
             grid = {"cells": self.cells, "bounds": field.place(Streams(0)).bounds}
@@ -57,4 +61,12 @@ class Networking(Calibrating):
                 if is_cooperative(loaded(method)) and not any(self.told.values()):
                     told["calibration"] = "learned"
                 upper.insert(0, choose_localizer(method, channel, motes.profile, **told))
-        return [motes.make_mac(), Beacons(), *upper]
+        uses_beacons = not isinstance(upper[-1], Rpl) or any(map(_needs_beacons, upper[:-1]))
+        return [motes.make_mac(), *[Beacons()] * uses_beacons, *upper]
+
+
+def _needs_beacons(protocol: Protocol) -> bool:
+    """A user's own protocol may, and the bundled localizers have messages of their own."""
+    return isinstance(protocol, Clustering) or not type(protocol).__module__.startswith(
+        "protocols."
+    )

@@ -169,3 +169,13 @@ class Beacons(Protocol):
     def _tell(self, neighbour: Neighbour) -> None:
         for listener in self._listeners:
             listener(neighbour)
+
+
+class BeaconLinks:
+    """What the network layer uses of `Beacons`."""
+
+    def __init__(self, beacons: Beacons) -> None:
+        self.send = beacons.prober.send
+        self.pause_s = beacons.prober.pause_s
+        self.neighbour = beacons.neighbour
+        self.hurry = beacons.hurry

@@ -41,6 +41,13 @@ class Data(Message):
         return (self.packet,)
 
 
+@dataclass(frozen=True, slots=True)
+class MarkedData(Data):
+    """Data under a router that has a `Guard`."""
+
+    mark: Message
+
+
 HEADER_BYTES = Data(Packet(0, 0, 0, 0), 0, 0, 0, True, False, 0, 0, ()).size_bytes
 
 

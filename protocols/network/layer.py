@@ -1,18 +1,26 @@
 """Hop-by-hop forwarding of packets and control messages, along a router's table."""
 
 import itertools
+import typing
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from protocols.links.beacons import Beacons
 from protocols.links.estimator import Neighbour
-from protocols.network.datagrams import HEADER_BYTES, NUMBER_BITS, Control, Data, Datagram
+from protocols.network.datagrams import (
+    HEADER_BYTES,
+    NUMBER_BITS,
+    Control,
+    Data,
+    Datagram,
+    MarkedData,
+)
 from protocols.network.queues import ControlQueue, DataQueue, Limits, Queued
 from protocols.network.table import HEAD, MAX_HOPS, SINK, UP, Destination, RoutingTable
 from sim.frames import Outcome
 from sim.messages import Message, Packet, sealed
 from sim.node import Node, Timer
 from sim.settings import InputError
+from sim.trace.events.kinds import Reason
 from sim.trace.events.radio import QUEUE_FULL
 from sim.trace.events.routing import FILTERED, HOP_LIMIT
 
@@ -20,6 +28,24 @@ M = TypeVar("M", bound=Message)
 
 REMEMBERED_PACKETS = 256
 GATHER_PAUSES = 4
+
+
+class Links(typing.Protocol):
+    """The router's table of neighbours, which learns from each frame that is sent."""
+
+    @property
+    def send(self) -> Callable[[Message, Neighbour, Callable[[Outcome], None]], None]: ...
+
+    @property
+    def neighbour(self) -> Callable[[int], Neighbour]: ...
+
+    @property
+    def pause_s(self) -> Callable[[], float]:
+        """How long to wait after a failure."""
+
+    @property
+    def hurry(self) -> Callable[[], None]:
+        """Called when a neighbour routes by old news."""
 
 
 class NetworkLayer:
@@ -30,14 +56,19 @@ class NetworkLayer:
     """
 
     def __init__(
-        self, node: Node, table: RoutingTable, limits: Limits, deliver: Callable[[Packet], None]
+        self,
+        node: Node,
+        table: RoutingTable,
+        links: Links,
+        limits: Limits,
+        deliver: Callable[[Packet], None],
     ) -> None:
         self.addressee: Callable[[Message], int | None] = lambda _: node.id
         self._node = node
         self._table = table
         self._limits = limits
         self._deliver = deliver
-        self._beacons = node.need(Beacons)
+        self._links = links
         self._queues: dict[Destination, DataQueue] = {}
         self._data: dict[Destination, DataQueue] = {}  # those in use, in the order of their turns
         self._control = ControlQueue(node, table)
@@ -47,8 +78,11 @@ class NetworkLayer:
         self._expiry: Timer | None = None
         # From a random start, so that a restarted node's packets are not taken for its old ones.
         self._numbers = itertools.count(node.stream("Forwarder").getrandbits(NUMBER_BITS))
-        self._seen: dict[tuple[int, int, Destination], None] = {}
+        self._seen: dict[tuple[int, int, Destination], int] = {}  # and after how many hops
+        guard = table.upward[table.first_leg.root].guard
+        self._header_bytes = HEADER_BYTES + (guard.mark(None).size_bytes if guard else 0)
         node.on(Data, self._receive_data)
+        node.on(MarkedData, self._receive_marked)
         node.on(Control, self._receive_control)
 
     @property
@@ -58,10 +92,10 @@ class NetworkLayer:
 
     def send(self, packet: Packet) -> None:
         node, table = self._node, self._table
-        if HEADER_BYTES + packet.size_bytes > node.max_payload_bytes:
+        if self._header_bytes + packet.size_bytes > node.max_payload_bytes:
             raise InputError(
                 f"A packet has {packet.size_bytes} bytes, and this radio's frames carry at most "
-                f"{node.max_payload_bytes - HEADER_BYTES} beside the routing header."
+                f"{node.max_payload_bytes - self._header_bytes} beside the routing header."
             )
         to = table.first_leg if packet.to is None else table.to_node(packet.to)
         self._accept(Queued(packet, node.id, next(self._numbers), 0), to)
@@ -104,7 +138,7 @@ class NetworkLayer:
     def _serve(self, queue: DataQueue | ControlQueue) -> bool:
         if found := queue.next_frame():
             self._busy, self._sending = True, queue
-            self._beacons.prober.send(found[0], found[1], self._sent)
+            self._links.send(found[0], found[1], self._sent)
         return self._busy
 
     def _sent(self, outcome: Outcome) -> None:
@@ -113,7 +147,7 @@ class NetworkLayer:
         if isinstance(queue := self._sending, DataQueue) and not queue.packets:
             del self._data[queue.to]
         if outcome.failure:
-            self._node.after(self._beacons.prober.pause_s(), self._resume)
+            self._node.after(self._links.pause_s(), self._resume)
         else:
             self._resume()
 
@@ -133,7 +167,7 @@ class NetworkLayer:
     def _receive_data(self, data: Data, sender: int, rssi_dbm: int) -> None:
         to, tree = data.to, self._table.trees.get(data.root)
         if to.node is None and (tree is None or tree.root != data.address):
-            self._beacons.hurry()  # the sender has missed the news
+            self._links.hurry()  # the sender has missed the news
         # On its first leg a packet names its origin anyway, and must not come back there.
         is_first_leg = to.node is not None or to == self._table.first_leg
         origin = (data.origin,) if to.rising and is_first_leg else ()
@@ -148,18 +182,34 @@ class NetworkLayer:
         queued = Queued(data.packet, data.origin, data.number, data.hops, trail, origin + trail)
         self._accept(queued, to)
 
+    def _receive_marked(self, data: MarkedData, sender: int, rssi_dbm: int) -> None:
+        """A packet that is back after more hops is no duplicate: it is the guard's to judge."""
+        to, packets, way = data.to, self._node.packets, self._table.upward.get(data.root)
+        if way is None or way.guard is None:
+            return
+        if data.hops <= self._seen.get((data.origin, data.number, to), 0):
+            self._node.record(FILTERED, packet=data.packet.id, peer=sender)
+            return
+        packets.take(data.packet, sender)
+        verdict = way.guard.inspect(data.mark, to, sender)
+        if isinstance(verdict, Reason):
+            packets.drop(data.packet, verdict)
+        else:
+            self._accept(Queued(data.packet, data.origin, data.number, data.hops, mark=verdict), to)
+
     def _accept(self, queued: Queued, to: Destination) -> None:
         limits, trees, packets = self._limits, self._table.trees, self._node.packets
         at_sink = SINK in trees and trees[SINK].is_root
-        if to.node == self._node.id or (to.rising and (at_sink or trees[to.root].is_root)):
-            self._remember(queued, to)
+        at_top = to.rising and (at_sink or trees[to.root].is_root or self._table.turns_down(to))
+        if at_top or to.node == self._node.id:
+            self._remember(queued, to, MAX_HOPS)
             self._arrive(queued, to)
         elif queued.hops >= limits.hop_limit:
             packets.drop(queued.packet, HOP_LIMIT)
         elif self._data and self._waiting() >= limits.queue_packets:
             packets.drop(queued.packet, QUEUE_FULL)
         else:
-            self._remember(queued, to)
+            self._remember(queued, to, queued.hops)
             queued.until_us = self._node.now_us + round(limits.patience_s * 1e6)
             if not (queue := self._queues.get(to)):
                 queue = DataQueue(self._node, self._table, limits, to, self._arrive)
@@ -187,8 +237,8 @@ class NetworkLayer:
         else:
             self._accept(Queued(packet, queued.origin, queued.number, queued.hops), onward)
 
-    def _remember(self, queued: Queued, to: Destination) -> None:
-        self._seen[queued.origin, queued.number, to] = None
+    def _remember(self, queued: Queued, to: Destination, hops: int) -> None:
+        self._seen[queued.origin, queued.number, to] = hops
         if len(self._seen) > REMEMBERED_PACKETS:
             del self._seen[next(iter(self._seen))]
 
@@ -198,7 +248,7 @@ class NetworkLayer:
         for datagram in control.datagrams:
             origin, to, hops = datagram.origin, datagram.to, datagram.hops
             if to.rising:
-                self._table.downward[to.root, origin] = self._beacons.neighbour(sender)
+                self._table.downward[to.root, origin] = self._links.neighbour(sender)
             if hops < MAX_HOPS and to.root in self._table.trees:
                 self._route(Datagram(datagram.body, origin, to, hops + 1))
         if self.is_waiting:
@@ -214,7 +264,7 @@ class NetworkLayer:
             return
         if not self._control.datagrams and not self._gathering:
             self._gathering = True
-            self._node.after(GATHER_PAUSES * self._beacons.prober.pause_s(), self._gathered)
+            self._node.after(GATHER_PAUSES * self._links.pause_s(), self._gathered)
         self._control.add(Datagram(body, origin, to, datagram.hops))
 
     def _gathered(self) -> None:

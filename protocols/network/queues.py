@@ -13,9 +13,10 @@ from protocols.network.datagrams import (
     Control,
     Data,
     Datagram,
+    MarkedData,
 )
 from protocols.network.table import Destination, RoutingTable
-from sim.messages import Packet
+from sim.messages import Message, Packet
 from sim.node import Node
 from sim.trace.events.kinds import Reason
 from sim.trace.events.radio import NO_ACK
@@ -44,6 +45,7 @@ class Queued:
     visited: tuple[int, ...] = ()
     until_us: int = 0
     failures: int = 0
+    mark: Message | None = None
 
 
 class DataQueue:
@@ -106,6 +108,9 @@ class DataQueue:
             trail = trail[len(trail) - min(room, TRAIL_NODES) :]
         root, node, rising = self.to
         to = root, rising, node is not None, self._tree.root if node is None else node
+        if guard := self._way.guard:
+            mark = guard.mark(queued.mark)
+            return MarkedData(packet, queued.origin, queued.number, *to, queued.hops + 1, (), mark)
         return Data(packet, queued.origin, queued.number, *to, queued.hops + 1, trail)
 
     def _drop(self, reason: Reason) -> None:

@@ -3,9 +3,11 @@
 import math
 import typing
 from collections.abc import Callable, Iterable
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from protocols.links.estimator import Neighbour
+from sim.messages import Message
+from sim.trace.events.kinds import Reason
 from sim.wire import Address, Integer
 
 MAX_HOPS = 255
@@ -33,10 +35,22 @@ class Tree(typing.Protocol):
 
     is_root: bool
     root: int | None
-    parent: Neighbour | None
+
+    @property
+    def parent(self) -> Neighbour | None: ...
 
     def solicit(self) -> None:
         """A packet waits: look for a way, if there is none."""
+
+
+class Guard(typing.Protocol):
+    """Finds loops by a mark of its own in each packet, which takes the place of the trail."""
+
+    def mark(self, received: Message | None) -> Message:
+        """The mark for a packet that leaves now, given the one that `inspect` left on it."""
+
+    def inspect(self, mark: Any, to: Destination, sender: int, /) -> Message | Reason:
+        """The mark to keep with a packet that has come, or else the reason to drop it."""
 
 
 class Upward(NamedTuple):
@@ -50,13 +64,14 @@ class Upward(NamedTuple):
     best_hop: Callable[[], Neighbour | None]
     next_hops: Callable[[], Iterable[Neighbour]]
     turned_back: Callable[[Neighbour], None]
+    guard: Guard | None = None
 
 
 class RoutingTable:
     """`upward` has the router's ways. Packets take the first, and from a head go on to a sink.
 
-    The ways down are those by which each node's control messages came up, as in RPL's storing
-    mode.
+    The ways down are those by which each node's control messages came up, unless the router
+    keeps `downward` itself.
     """
 
     def __init__(self, upward: dict[int, Upward]) -> None:
@@ -67,6 +82,10 @@ class RoutingTable:
 
     def to_node(self, node: int) -> Destination:
         return Destination(SINK if SINK in self.upward else HEAD, node)
+
+    def turns_down(self, to: Destination) -> bool:
+        """Whether a packet can go down from here. Only a guard would notice a stale route."""
+        return (to.root, to.node) in self.downward and self.upward[to.root].guard is not None
 
     def best_hop(self, to: Destination) -> Neighbour | None:
         if to.rising:

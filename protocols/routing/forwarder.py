@@ -1,4 +1,4 @@
-"""The base of the multi-hop routers: they fill a table, and the network layer forwards."""
+"""The base of the routers that build on beacons and a gradient."""
 
 from collections.abc import Iterable
 from dataclasses import KW_ONLY
@@ -6,23 +6,22 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from protocols.links.beacons import Beacons
+from protocols.links.beacons import BeaconLinks, Beacons
 from protocols.links.estimator import Neighbour
-from protocols.network.layer import NetworkLayer
-from protocols.network.queues import Limits
-from protocols.network.table import HEAD, MAX_HOPS, SINK, RoutingTable, Upward
+from protocols.network.table import HEAD, SINK, RoutingTable, Upward
 from protocols.routing.adverts import TO_SINKS
 from protocols.routing.gradient import Gradient, hop_cost
+from protocols.routing.multihop import MultiHop
 from protocols.routing.registration import Registration
-from protocols.routing.router import SINK_ROLES, Election, Router
+from protocols.routing.router import Election
 from sim.messages import Packet
-from sim.settings import InputError, Positive, PositiveCount, settings
+from sim.settings import InputError, settings
 from sim.trace.events import routing as events
 from sim.trace.events.kinds import Reason
 
 
 @settings
-class Forwarder(Router):
+class Forwarder(MultiHop):
     """Each packet goes to the first of `next_hops` that it has not visited.
 
     For a router of your own, override `next_hops`, `link_cost` or both. They give the way to the
@@ -30,25 +29,12 @@ class Forwarder(Router):
     to a sink along the gradient of least ETX.
 
     Args:
-        tries: The times that a node hands a packet to its MAC, which has retries of its own.
-        patience_s: The longest that a packet waits at one node. By default 10 minutes or, under a
-            slow MAC, the 20 paces in which routes can form.
-        queue_packets: The most packets that wait at one node.
-        hop_limit: The most hops that a packet makes.
         downward_s: For packets addressed to a node: how often each node renews its route down
             from the root. With none there are no such routes.
-        sink_roles: The roles of the sinks.
-        leaf_roles: The roles of the nodes that never forward for others.
     """
 
     _: KW_ONLY
-    tries: PositiveCount = 8
-    patience_s: Positive | None = None
-    queue_packets: PositiveCount = 64
-    hop_limit: Annotated[int, Field(ge=1, le=MAX_HOPS)] = MAX_HOPS
     downward_s: Annotated[float, Field(ge=1)] | None = None
-    sink_roles: tuple[str, ...] = SINK_ROLES
-    leaf_roles: tuple[str, ...] = ("sensing",)
 
     choice_reason: ClassVar[Reason] = events.ROUTERS_CHOICE
 
@@ -69,19 +55,12 @@ class Forwarder(Router):
             )
             onward.on_change(_SinkRoute(self, onward).follow)
         table = RoutingTable(upward)
-        patience_s = self.patience_s or max(600, 20 * self.beacons.pace_s)
-        limits = Limits(self.tries, patience_s, self.queue_packets, self.hop_limit)
-        self.network = NetworkLayer(node, table, limits, self.deliver)
+        self.start_network(table, BeaconLinks(self.beacons), 20 * self.beacons.pace_s)
         self.gradient.on_change(self.reroute)
         self.beacons.on_change(self.network.wake)
         if self.downward_s:
             root = table.to_node(node.id)._replace(node=None)
             Registration(node, self.network, outermost, root, self.downward_s)
-
-    @property
-    def relays(self) -> bool:
-        """Whether this node forwards for others."""
-        return self.node.role not in self.leaf_roles
 
     def link_cost(self, etx: float) -> float:
         """What a link adds to the gradient: more than 0."""

@@ -39,6 +39,23 @@ ADMITTED = Kind("admitted", "The coordinator let `peer` into the network.", peer
 FILTERED = Kind(
     "filtered", "The router had seen this packet before, and took no copy.", packet=int, peer=int
 )
+DODAG = Kind(
+    "dodag",
+    "In RPL, the node now has the preferred parent `peer` and that rank, in that version of the "
+    "DODAG of `root`; or it has left the DODAG. Instance 0 leads to sinks, and 1 to heads.",
+    peer=int,
+    root=int,
+    version=int,
+    dodag_rank=int,
+    instance=int,
+    reason=str,
+)
+TRICKLE_RESET = Kind(
+    "trickle_reset",
+    "RPL's DIO timer went back to its shortest interval, as it also does at each `dodag` event.",
+    instance=int,
+    reason=str,
+)
 
 IS_SINK = Reason("is_sink", "it is a sink")
 ELECTED = Reason("elected", "its clustering chose it")
@@ -56,6 +73,22 @@ NEAREST_HEAD = Reason("nearest_head", "that neighbour believed itself nearest th
 ROUTERS_CHOICE = Reason("routers_choice", "the router ranked that neighbour first")
 AT_HEAD = Reason("at_head", "packets end their way at this node")
 
+DIO_HEARD = Reason("dio_heard", "a DIO offered a way to a root")
+LOWER_RANK = Reason("lower_rank", "that neighbour gave it a lower rank")
+POOR_LINK = Reason("poor_link", "the ETX of the link to its parent passed the limit")
+POISONED = Reason("poisoned", "its parent no longer offered a way to the root")
+LOOP = Reason("loop", "a DAO or a packet showed that its parent routed through it")
+RANK_LIMIT = Reason("rank_limit", "its rank would have grown by more than MaxRankIncrease")
+NEW_VERSION = Reason("new_version", "the root began a global repair")
+OTHER_HEAD = Reason("other_head", "its clustering changed its head")
+DIS_HEARD = Reason("dis_heard", "a neighbour sent a DIS")
+OLD_VERSION = Reason("old_version", "a neighbour's DIO had an old version")
+NEW_DTSN = Reason("new_dtsn", "its parent asked for new DAOs")
+RANK_MOVED = Reason("rank_moved", "its rank had moved far from the one in its last DIO")
+RANK_ERROR = Reason("rank_error", "a packet's direction did not fit its sender's rank")
+
+SECOND_RANK_ERROR = Reason("second_rank_error", "it went against RPL's ranks a second time")
+NO_ROUTE_DOWN = Reason("no_route_down", "it came down to a node with no route to its addressee")
 NO_ROUTE = Reason("no_route", "the router found no next hop in time")
 DEAD_END = Reason("dead_end", "every way on led back to a node that the packet had visited")
 ENDED_AT_HEAD = Reason("ended_at_head", "its router took it to a head, and not on to a sink")

@@ -1,0 +1,32 @@
+"""How long nodes take to find their first route."""
+
+import polars as pl
+
+from motefield.results.metrics.timeline import Measures
+from motefield.results.record import US_PER_S, Record
+from protocols.routing.router import SINK_ROLES
+
+
+def join_measures(run: Record) -> Measures:
+    """Of the nodes that are not sinks, under a router that traces its routes.
+
+    A node that never joins counts with the whole run, so the mean is then a lower bound. A head
+    has joined when it has a route on to a sink or, where there is no sink, when it is elected.
+    """
+    if "MultiHop" not in run.world.get("protocols", ()):
+        return dict.fromkeys(("join_mean_s", "joined_share"))
+    sinks = run.scan("head").filter(reason="is_sink").select("node").collect()["node"]
+    has_sinks = len(sinks) or run.placed["role"].is_in(SINK_ROLES).any()
+    nodes = run.placed.head(run.world["nodes"]).filter(
+        ~pl.col("node").is_in(sinks.implode()), ~pl.col("role").is_in(SINK_ROLES)
+    )
+    is_route = pl.col("peer").is_not_null()
+    if not has_sinks and not run.scan("reached_head").head(1).collect().is_empty():
+        is_route |= pl.col("reason") == "at_head"
+    routes = run.scan("route", "sink_route").filter(is_route)
+    firsts = routes.group_by("node").agg(joined_us=pl.col("t_us").min()).collect()
+    joined_us = nodes.select("node").join(firsts, on="node", how="left")["joined_us"]
+    return {
+        "join_mean_s": (joined_us.fill_null(run.end_us) / US_PER_S).mean(),
+        "joined_share": joined_us.is_not_null().mean(),
+    }

@@ -90,6 +90,14 @@ NETWORKS = {
         sensors(side_m=9000),
         under(0.01, *DELIVERY, "throughput_bit_s") | undefined(*NOTHING_ARRIVED),
     ),
+    "sensors that never join": (
+        sensors(side_m=9000, router="rpl"),
+        under(0.1, "joined_share") | over(350, "join_mean_s"),
+    ),
+    "half never join": (
+        failing(sensors(), mf.Kill(list(range(15)), 0)),
+        under(0.5, "joined_share") | over(200, "join_mean_s"),
+    ),
     "partitioned, each its own head": (
         lifetime.scenario(clustering="leach", side_m=5000, battery_j=5),
         under(0.05, *DELIVERY, "reached_head_share", "delivery_until_first_death"),

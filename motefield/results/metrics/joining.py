@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from motefield.results.metrics.timeline import Measures
+from motefield.results.metrics.timeline import Measures, ratio
 from motefield.results.record import US_PER_S, Record
 from protocols.routing.router import SINK_ROLES
 
@@ -27,6 +27,8 @@ def join_measures(run: Record) -> Measures:
     firsts = routes.group_by("node").agg(joined_us=pl.col("t_us").min()).collect()
     joined_us = nodes.select("node").join(firsts, on="node", how="left")["joined_us"]
     return {
-        "join_mean_s": (joined_us.fill_null(run.end_us) / US_PER_S).mean(),
-        "joined_share": joined_us.is_not_null().mean(),
+        "join_mean_s": float(
+            ratio(int(joined_us.fill_null(run.end_us).sum()) / US_PER_S, len(nodes))
+        ),
+        "joined_share": float(ratio(joined_us.count(), len(nodes))),
     }

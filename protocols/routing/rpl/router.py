@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from protocols.links.beacons import Beacons
 from protocols.links.estimator import Neighbour
 from protocols.links.stats import LinkStats, MeasuredLink
 from protocols.mac.mac import check_broadcasts
@@ -54,6 +55,7 @@ class Rpl(Configuration):
         if election:
             election.gradient.relays = self.relays
             election.gradient.on_change(partial(self._follow_election, election.gradient))
+            links.on_change(partial(self._report_failure, node.need(Beacons)))
             self.dodags[HEAD].confine(None)
             node.after(0, partial(self._follow_election, election.gradient))
         if SINK in kinds and node.role in self.sink_roles:
@@ -76,6 +78,11 @@ class Rpl(Configuration):
     ) -> None:
         if dodag := self.dodags.get(message.instance):
             handler(dodag, message, self.links.neighbour(sender, rssi_dbm))
+
+    def _report_failure(self, beacons: Beacons, link: MeasuredLink) -> None:
+        """The clustering sees none of RPL's frames, and would keep a dead head for hours."""
+        if link.failed and (neighbour := beacons.table.get(link.id)):
+            beacons.prober.verify(neighbour)
 
     def _follow_election(self, gradient: Gradient) -> None:
         if gradient.root != self.__head:

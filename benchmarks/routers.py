@@ -1,7 +1,7 @@
 """Every router over every MAC, as means over seeds 1 to 3.
 
 Name some of light, overload, lossy, failures, movement and k7 to run only those. `k7` reads the
-trace under MOTEFIELD_DATA.
+trace under MOTEFIELD_DATA. The duty cycle and the control bytes include the warm-up.
 """
 
 import itertools

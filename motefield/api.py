@@ -31,6 +31,7 @@ from motefield.results.metrics.networks import (
     repair_measures,
     traffic_measures,
 )
+from motefield.results.metrics.packets import downward_measures
 from motefield.results.metrics.radio import energy_by_protocol
 from motefield.results.metrics.rounds import round_measures
 from motefield.results.metrics.timeline import Timeline
@@ -62,6 +63,7 @@ from protocols.collection.planners.search import Searching
 from protocols.collection.sightings import Sightings
 from protocols.collection.teamwork import Teamwork
 from protocols.collection.uploads import HeadBuffer, Polling, PollPeriod
+from protocols.downward import Downward
 from protocols.links.beacons import Beacons
 from protocols.links.estimator import Neighbour
 from protocols.localization.cooperative import Cooperative
@@ -214,6 +216,7 @@ __all__ = [
     "DigestError",
     "Dijkstra",
     "Direct",
+    "Downward",
     "DurationS",
     "DvHop",
     "Estimate",
@@ -350,6 +353,7 @@ __all__ = [
     "choose_localizer",
     "compare",
     "convergence",
+    "downward_measures",
     "energy_by_protocol",
     "event_fates",
     "explain",

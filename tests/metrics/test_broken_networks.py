@@ -67,6 +67,8 @@ ERRORS = ("localization_error_mean_m", "localization_error_over_range")
 NO_POSITIONS = (*ERRORS, "localization_coverage", "localization_settled_s")
 DEATH_ROUNDS = ("first_death_round", "half_dead_round", "last_death_round")
 AT_BASE = ("packets_at_base", "packets_at_base_by_round", "delivered_by_round")
+DOWN_DELAYS = ("downward_delay_mean_s", "downward_delay_p95_s")
+NOTHING_CAME_DOWN = (*DOWN_DELAYS, "downward_hops_mean")
 JAM = mf.Jam(0, 0, 1e5)
 
 
@@ -152,6 +154,28 @@ NETWORKS = {
     "overloaded": (
         sensors(rate_hz=20, duration_s=20, warmup_s=10),
         under(0.5, *DELIVERY) | over(1, "delay_mean_s"),
+    ),
+    "healthy both ways": (
+        sensors(downward_hz=0.02),
+        over(0.99, *DELIVERY, "downward_delivery_ratio") | under(1, *DOWN_DELAYS),
+    ),
+    "partitioned both ways": (
+        sensors(downward_hz=0.02, side_m=9000),
+        under(1e-9, *DELIVERY, "downward_delivery_ratio", "downward_delivered")
+        | over(200, "downward_generated")
+        | undefined(*NOTHING_CAME_DOWN),
+    ),
+    "half the addressees dead": (
+        failing(sensors(downward_hz=0.02), mf.Kill(list(range(15)), 0)),
+        under(0.5, "downward_delivery_ratio", "data_yield"),
+    ),
+    "a dead sink sends nothing down": (
+        failing(sensors(downward_hz=0.02), mf.Kill([29], 20)),
+        under(1, "downward_generated") | undefined("downward_delivery_ratio", *NOTHING_CAME_DOWN),
+    ),
+    "overloaded on the way down": (
+        sensors(downward_hz=20, duration_s=30, warmup_s=20),
+        under(0.5, "downward_delivery_ratio") | over(0.2, *DOWN_DELAYS),
     ),
     "healthy rounds": (
         in_rounds(),

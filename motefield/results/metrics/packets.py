@@ -3,20 +3,25 @@
 import numpy as np
 import polars as pl
 
+from motefield.results.metrics.downward import has_downward, sent_down, upward
 from motefield.results.metrics.radio import final_energy, is_metered, spent_j
 from motefield.results.metrics.readings import due_after_the_end, missed_by_step
 from motefield.results.metrics.timeline import Measures, Timeline, grid_s, per_step, ratio, step_of
 from motefield.results.record import US_PER_S, Record
 
 GENERATION_BINS = 40
+DOWNWARD_KEYS = (
+    *("downward_generated", "downward_delivered", "downward_delivery_ratio"),
+    *("downward_delay_mean_s", "downward_delay_p95_s", "downward_hops_mean"),
+)
 
 
 def counted(run: Record, kind: str) -> pl.LazyFrame:
-    """The events of one kind about packets made after the warm-up.
+    """The events of one kind about upward packets made after the warm-up.
 
     Packets that were made at their own destination show only as `kept_local`.
     """
-    events = run.scan(kind)
+    events = upward(run, kind)
     if kind == "generated":
         events = events.with_columns(born_us="t_us")
     if kind in ("generated", "reached_head") and count(run.scan("kept_local").head(1)):
@@ -79,6 +84,25 @@ def packet_measures(run: Record) -> Measures:
         ),
         "delay_so_far_s": Timeline(t_s, ratio(delay_us.cumsum() / US_PER_S, delivered.cumsum())),
     }
+
+
+def downward_measures(run: Record) -> Measures:
+    """Delivery and delay of the `Downward` packets made after the warm-up."""
+    if not has_downward(run):
+        return dict.fromkeys(DOWNWARD_KEYS)
+    made = sent_down(run).filter(pl.col("t_us") >= round(run.world["warmup_s"] * US_PER_S))
+    addressees = made.select("packet", node="peer")
+    arrivals = run.scan("delivered").join(addressees, on=["packet", "node"], how="semi")
+    by_delay = _totals(arrivals, (pl.col("t_us") - pl.col("born_us")).alias("delay_us"), "hops")
+    generated, arrived = count(made), int(by_delay["packets"].sum())
+    delay_us = (by_delay["delay_us"] * by_delay["packets"]).to_numpy().sum()
+    values = (
+        *(generated, arrived, float(ratio(arrived, generated))),
+        float(ratio(delay_us / US_PER_S, arrived)),
+        *_percentiles_s(by_delay.drop("hops"), (0.95,)),
+        float(ratio(by_delay["hops"].to_numpy().sum(), arrived)),
+    )
+    return dict(zip(DOWNWARD_KEYS, values, strict=True))
 
 
 def _first_leg(run: Record, generated: int) -> dict[str, float | None]:

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from motefield.results.metrics.downward import upward
 from motefield.results.metrics.timeline import STEPS, grid_s, per_step, step_of
 from motefield.results.record import US_PER_S, Record
 
@@ -22,7 +23,7 @@ def due_after_the_end(run: Record) -> float:
     left_s = run.world.get("planned_s", 0) - from_s
     if left_s <= 0 or not run.duration_s:
         return 0
-    events = run.scan("generated", "reading_missed", "kept_local")
+    events = upward(run, "generated", "reading_missed", "kept_local")
     count = events.select(pl.when(kind="kept_local").then(-1).otherwise(1).sum())
     so_far = count.collect(engine="streaming").item() + _estimated(run, 0).sum()
     return float(so_far / run.duration_s * left_s)
@@ -36,7 +37,7 @@ def _estimated(run: Record, from_us: int) -> NDArray[np.float64]:
     spells = _dead_spells(run)
     if spells.is_empty():
         return np.zeros(STEPS + 1)
-    free = run.scan("generated").filter(~pl.col("on_schedule"), pl.col("event").is_null())
+    free = upward(run, "generated").filter(~pl.col("on_schedule"), pl.col("event").is_null())
     counts = free.group_by("node").agg(packets=pl.len()).collect(engine="streaming")
     dead = spells.group_by("node").agg(dead_us=(pl.col("until_us") - pl.col("t_us")).sum())
     packets, alive_us = pl.col("packets").fill_null(0), run.end_us - pl.col("dead_us").fill_null(0)

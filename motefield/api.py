@@ -63,7 +63,6 @@ from protocols.collection.planners.search import Searching
 from protocols.collection.sightings import Sightings
 from protocols.collection.teamwork import Teamwork
 from protocols.collection.uploads import HeadBuffer, Polling, PollPeriod
-from protocols.downward import Downward
 from protocols.links.beacons import Beacons
 from protocols.links.estimator import Neighbour
 from protocols.localization.cooperative import Cooperative
@@ -97,7 +96,7 @@ from protocols.routing.forwarder import Forwarder
 from protocols.routing.recurrent import Routes, solve_routes
 from protocols.routing.router import SINK_ROLES, Router
 from protocols.routing.rpl.router import Rpl
-from protocols.traffic import TRAFFIC, Burst, Jittered, Periodic, Poisson, Rate, Traffic
+from protocols.traffic import TRAFFIC, Burst, Downward, Jittered, Periodic, Poisson, Rate, Traffic
 from sim.frames import BROADCAST, Frame, Outcome
 from sim.grid import Grid
 from sim.messages import Message, Packet

@@ -6,7 +6,7 @@ import numpy as np
 
 from protocols.localization.ranging import Floats, PathLoss, Ranging
 from protocols.localization.rounds import PURPOSE, RoundLocalizer, TableRows
-from protocols.localization.solvers import LEAST_REFERENCES, Solver, Swarm
+from protocols.localization.solvers import LEAST_REFERENCES, Solved, Solver, Swarm
 from protocols.localization.surveying import Surveyor
 from protocols.localizer import Estimate
 from sim.messages import Message
@@ -81,7 +81,7 @@ class Promotion(RoundLocalizer):
         if self._rounds_left:
             self._rounds_left -= 1
             if not self._solved and not self._rounds_left:
-                self._solve(*self._model)
+                self._start_solving(*self._model)
             elif self._solved and self.estimate:
                 x, y, sigma_m, z = self.estimate
                 state = self._state(self.estimate, self._model[1]) if self.node.is_anchor else None
@@ -125,11 +125,27 @@ class Promotion(RoundLocalizer):
             np.linalg.norm(self._known()[:, :3] - here, axis=1).tolist(),
         )
 
-    def _solve(self, loss: PathLoss, ranging: Ranging) -> None:
+    def _start_solving(self, loss: PathLoss, ranging: Ranging) -> None:
+        """References that are heard meanwhile count too, as if it read its table as it went.
+
+        Otherwise a slower solver would have fewer of them, and pass for a less accurate one.
+        """
+        heard, senders = self._references, set(self._references)
+
+        if not (first := self._solve(loss, ranging)):
+            return
+
+        def finish() -> None:
+            has_news = self._references is heard and heard.keys() != senders
+            self._conclude(((has_news and self._solve(loss, ranging)) or first).estimate)
+
+        self.compute(first.operations, finish)
+
+    def _solve(self, loss: PathLoss, ranging: Ranging) -> Solved | None:
         known = self._known()
         if reason := self.obstacle(known[:, :3]):
             self.complain(reason)
-            return
+            return None
         states = [reference.state or 0 for reference in self._references.values()]
         ranges_m = ranging.ranges_m(list(self._readings), list(self._readings.values()), states)
         if not (np.isfinite(ranges_m) & np.greater_equal(ranges_m, 0)).all():
@@ -137,8 +153,7 @@ class Promotion(RoundLocalizer):
         spreads = {"log_sigma": loss.log_sigma(ranges_m), "sigma_m": known[:, 3]}
         references = self.references(known[:, :3], ranges_m, **spreads)
         estimate, operations = self.solver.solve(references, self.key)
-        operations += ranging.operations(list(self._readings.values()))
-        self.compute(operations, lambda: self._conclude(estimate))
+        return Solved(estimate, operations + ranging.operations(list(self._readings.values())))
 
     def _conclude(self, estimate: Estimate) -> None:
         self.believe(estimate)

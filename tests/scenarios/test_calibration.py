@@ -195,6 +195,19 @@ def test_solving_takes_the_processors_time_and_energy(run, method):
     assert began["cpu_s"].min() > 1
 
 
+def test_a_slow_solve_costs_the_published_method_time_and_not_accuracy(run):
+    paper = {"localizer": "gwo", "anchors": 20, "range_noise_m": 2}
+    free, charged = (
+        pl.DataFrame(
+            run("localization", paper | {"localizer.cycles_per_operation": n}, seed=seed).summary
+            for seed in range(1, 5)
+        ).mean()
+        for n in (0, 4)
+    )
+    assert charged[ERROR].item() < 1.5 * free[ERROR].item()
+    assert charged["localization_settled_s"].item() > 1.3 * free["localization_settled_s"].item()
+
+
 @pytest.mark.parametrize("method", mf.LOCALIZERS)
 def test_every_method_finds_heights(run, method):
     cube = {"nodes": 60, "anchors": 30, "side_m": 60, "height_m": 60, "shadowing_db": 1}

@@ -69,6 +69,8 @@ COMPANIONS = {
     "delivery_": ("data_yield",),
     "delay_": ("delivery_ratio", "data_yield"),
     "hops_": ("delivery_ratio", "data_yield"),
+    "downward_delay_": ("downward_delivery_ratio",),
+    "downward_hops_": ("downward_delivery_ratio",),
     "head_delay_": ("reached_head_share",),
     "event_delay_": ("collected_share",),
     "sighting_error_": ("sightings_placed_share",),
@@ -79,10 +81,10 @@ NEARLY_ALL = 0.995
 _BETTER = {
     "lower": r"localization_(error_\w+|settled_s|frames|bytes|energy_j|processor_s)"
     r"|sighting_error_\w+|cpu_s"
-    r"|(event_|head_|repair_)?delay_(\w+_)?s|energy_(\w+_)?j|transmissions_per_delivered"
+    r"|(event_|head_|repair_|downward_)?delay_(\w+_)?s|energy_(\w+_)?j|transmissions_per_delivered"
     r"|duty_cycle|join_mean_s|control_(frames|bytes|sent_bytes)",
     "higher": r"(localized|voi|collected|reached_head|sightings_placed)_share|voi|data_yield"
-    r"|delivery_\w+|throughput_bit_s|lifetime_days|(first_death|half_dead|last_death)_(s|round)",
+    r"|(downward_)?delivery_\w+|throughput_bit_s|lifetime_days|(first_death|half_dead|last_death)_(s|round)",
 }
 
 

@@ -77,10 +77,21 @@ from protocols.localization.solvers import (
     Swarm,
 )
 from protocols.localizer import Estimate, Localizer
-from protocols.mac.choices import MACS
+from protocols.mac.choices import MACS, SCHEDULES
 from protocols.mac.csma import Csma
 from protocols.mac.lpl import Lpl
 from protocols.mac.mac import Mac
+from protocols.mac.tsch.mac import Tsch
+from protocols.mac.tsch.schedules import (
+    ANY_FRAME,
+    BEACONS,
+    Cell,
+    Minimal,
+    Orchestra,
+    OrchestraSender,
+    Schedule,
+    Ties,
+)
 from protocols.routing.admission import Admission
 from protocols.routing.adverts import Claim
 from protocols.routing.central.routers import Central, Dijkstra, Recurrent
@@ -153,6 +164,8 @@ from sim.world.stopping import StopWhenAllDead, StopWhenQuiet
 from sim.world.world import Part, World
 
 __all__ = [
+    "ANY_FRAME",
+    "BEACONS",
     "BROADCAST",
     "CC2420",
     "CLUSTERINGS",
@@ -168,6 +181,7 @@ __all__ = [
     "RADIOS",
     "ROUTE",
     "ROUTERS",
+    "SCHEDULES",
     "SENT",
     "SINK_ROLES",
     "SUB_GHZ",
@@ -185,6 +199,7 @@ __all__ = [
     "Burst",
     "CShaped",
     "Calibrating",
+    "Cell",
     "Central",
     "Channel",
     "Choice",
@@ -241,6 +256,7 @@ __all__ = [
     "Mac",
     "MarkovNetwork",
     "Message",
+    "Minimal",
     "Minimum",
     "Motes",
     "Move",
@@ -250,6 +266,8 @@ __all__ = [
     "Nodes",
     "NonNegative",
     "Optimizer",
+    "Orchestra",
+    "OrchestraSender",
     "Outcome",
     "Packet",
     "Part",
@@ -295,6 +313,7 @@ __all__ = [
     "Rows",
     "Run",
     "Scenario",
+    "Schedule",
     "Searching",
     "Serial8",
     "Serial16",
@@ -316,6 +335,7 @@ __all__ = [
     "Sweep",
     "SweepError",
     "Teamwork",
+    "Ties",
     "Timeline",
     "Timestamp",
     "Tour",
@@ -323,6 +343,7 @@ __all__ = [
     "TrackedAnimals",
     "Tracks",
     "Traffic",
+    "Tsch",
     "TwoSlope",
     "Uav",
     "Uniform",

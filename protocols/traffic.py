@@ -49,10 +49,18 @@ class Scheduled(Traffic):
 
 @settings
 class Periodic(Scheduled):
-    """Evenly spaced, at each node's own phase."""
+    """Evenly spaced, at each node's own phase.
+
+    Args:
+        jitter: Whether the phase is drawn anew in each period.
+    """
+
+    jitter: bool = False
 
     def gaps_s(self) -> Iterator[float]:
-        yield self.random.random() / self.rate_hz
+        yield (phase := self.random.random()) / self.rate_hz
+        while self.jitter:
+            yield (1 - phase + (phase := self.random.random())) / self.rate_hz
         yield from itertools.repeat(1 / self.rate_hz)
 
 

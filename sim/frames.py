@@ -13,7 +13,8 @@ BROADCAST = -1
 class Frame:
     """A message as the MAC sends it. `size_bytes` is the PSDU: payload and MAC overhead.
 
-    An ACK names the purpose of the frame that it answers in `ack_of`, for the accounts.
+    An ACK names the purpose of the frame that it answers in `ack_of`, for the accounts. A slotted
+    MAC names the `cell` for the trace: its slotframe's length, its slot and its channel offset.
     """
 
     source: int
@@ -23,6 +24,7 @@ class Frame:
     sequence: int = 0
     attempt: int = 1
     ack_of: str | None = None
+    cell: tuple[int, int, int] | None = None
 
 
 class Outcome(NamedTuple):

@@ -14,8 +14,9 @@ from motefield.building.quantities import Choice, DurationS, Nodes, RangeM, Side
 from motefield.building.scripts import choose
 from motefield.building.surveyed import Surveyed, field_of
 from protocols.localizer import Localizer
-from protocols.mac.choices import MACS
+from protocols.mac.choices import MACS, SCHEDULES
 from protocols.mac.mac import Mac
+from protocols.mac.tsch.schedules import Schedule
 from protocols.routing.router import SINK_ROLES
 from sim.node import Protocol
 from sim.node.hardware import GpsError, Hardware, Ppm, Watts
@@ -42,6 +43,7 @@ class Motes(Group):
     """The nodes' hardware and MAC, their failures, and the length of the run."""
 
     mac: Annotated[Choice, one_of(MACS)] = "csma"
+    schedule: Annotated[Choice, one_of(SCHEDULES)] = "orchestra"
     radio: Annotated[Choice, about(f"One of {', '.join(RADIOS)}; or file.py:NAME.")] = "cc2420"
     battery_j: Annotated[Positive | None, about("Each sensor's battery; none for mains.")] = None
     solar_w: Annotated[Watts, about("A solar panel's mean power over day and night.")] = 0
@@ -64,7 +66,11 @@ class Motes(Group):
         return at_s
 
     def make_mac(self, **settings: Any) -> Mac:
-        return choose("mac", self.mac, MACS, Mac, **settings)
+        schedule = choose("schedule", self.schedule, SCHEDULES, Schedule)
+        mac = choose("mac", self.mac, MACS, Mac, **{"schedule": schedule} | settings)
+        if self.schedule != Motes.schedule and not hasattr(mac, "schedule"):
+            logging.getLogger("motefield").warning("schedule changes nothing without mac=tsch.")
+        return mac
 
     def scenario(
         self,

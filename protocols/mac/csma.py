@@ -11,15 +11,8 @@ from protocols.mac.mac import Mac
 from sim.frames import BROADCAST, Frame, Outcome
 from sim.messages import Message, Packet
 from sim.settings import Count, InputError, PositiveCount, settings
-from sim.trace.events.kinds import Kind, Reason
-from sim.trace.events.radio import (
-    ALSO_CARRIED,
-    CHANNEL_BUSY,
-    DUPLICATE,
-    GAVE_UP,
-    NO_ACK,
-    QUEUE_FULL,
-)
+from sim.trace.events.kinds import Reason
+from sim.trace.events.radio import CHANNEL_BUSY, DUPLICATE, NO_ACK, QUEUE_FULL
 
 SEQUENCES = 256
 
@@ -104,14 +97,8 @@ class Csma(Mac):
         return bool(self._queue)
 
     def _submit(self, message: Message, to: int, done: Done) -> None:
-        profile, queue, payload_bytes = self._profile, self._queue, message.size_bytes
-        size_bytes = payload_bytes + profile.mac_bytes
-        if payload_bytes < 0 or size_bytes > profile.max_frame_bytes:
-            raise InputError(
-                f"A {type(message).__name__} message has {payload_bytes} bytes, and this "
-                f"radio's frames carry 0 to {profile.max_payload_bytes}."
-            )
-        frame = Frame(self.node.id, to, message, size_bytes, 0, 0)
+        queue = self._queue
+        frame = Frame(self.node.id, to, message, self._frame_bytes(message), 0, 0)
         if len(queue) == self.queue_frames:
             self._give_up(frame, QUEUE_FULL)
             if done:
@@ -204,19 +191,3 @@ class Csma(Mac):
         backoff_us = (self._backoff_us << self.max_exponent) + 2 * self._ack_us
         frame_us = self._profile.airtime_us(self._profile.max_frame_bytes)
         return (self.backoffs + 1) * backoff_us + frame_us
-
-    def _give_up(self, frame: Frame, reason: Reason) -> None:
-        self._record(
-            GAVE_UP,
-            frame,
-            peer=None if frame.destination == BROADCAST else frame.destination,
-            message=type(frame.message).__name__,
-            reason=reason,
-            attempt=frame.attempt,
-        )
-
-    def _record(self, kind: Kind, frame: Frame, **columns: object) -> None:
-        packets = frame.message.carried()
-        self.node.record(kind, packet=packets[0].id if packets else None, **columns)
-        for other in packets[1:]:
-            self.node.record(ALSO_CARRIED, packet=other.id, first_packet=packets[0].id)

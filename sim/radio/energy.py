@@ -11,18 +11,20 @@ class EnergyMeter:
     """One radio's account.
 
     While powered, the radio is awake for the share `duty` of the time: 1 when it listens, 0 when
-    it sleeps, and a little when it samples. `woken_us` tells how long frames have kept a sampling
-    radio awake on top of that. Transmitting is a part of being awake, which the radio books in
+    it sleeps, and a little when it samples or follows slots. `woken_us` tells how long frames have
+    kept it awake on top of that. Transmitting is a part of being awake, which the radio books in
     `transmit_us` at a frame's end; `sending_from_us` is the start of the frame under way.
     """
 
     __slots__ = (
         *("_awake_us", "_booked", "_clock", "_powered_us", "_profile", "_since_us"),
         *("_transmit_ma", "_woken_us", "duty", "on_switch", "sending_from_us", "transmit_us"),
+        "slotted",
     )
 
     def __init__(self, clock: Clock, profile: RadioProfile, woken_us: Callable[[], int]) -> None:
         self.duty: float | None = None
+        self.slotted = False  # it sends without a switch, so its duty is no bound on its draw
         self.transmit_us = 0
         self.sending_from_us = math.inf
         self.on_switch: Callable[[], None] | None = None
@@ -74,7 +76,7 @@ class EnergyMeter:
         radio = self._profile
         if self.duty is None:
             return 0.0
-        if self.duty == 1:
+        if self.duty == 1 or self.slotted:
             return max(radio.listen_ma, radio.full_current_ma, radio.sleep_ma) * radio.volts / 1000
         # With a margin for the frames that wake a sampling radio.
         return (radio.sleep_ma + 8 * self.duty * radio.listen_ma) * radio.volts / 1000

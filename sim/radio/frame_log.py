@@ -6,6 +6,7 @@ import polars as pl
 from sim.messages import Message
 from sim.radio import reception
 from sim.radio.propagation import Records
+from sim.radio.slots import CellAddress
 from sim.trace.events import radio as events
 from sim.trace.events.kinds import Kind
 from sim.trace.writer import EVENTS_PER_PART, TraceWriter
@@ -21,16 +22,17 @@ _REASONS = {
     reception.CUT_SHORT: events.SENDER_DIED,
     reception.JAMMED: events.JAMMED,
     reception.OFF_CHANNEL: events.OTHER_CHANNEL,
+    reception.MISTIMED: events.MISTIMED,
 }
 _REASON_NAMES = pl.Series([_REASONS[fate] for fate in range(len(_REASONS))], dtype=pl.String)
 
 
 class FrameLog:
-    """`rows` holds `sent` and `heard` events; `labels` numbers (message type, `ack_of`)."""
+    """`rows` holds `sent` and `heard` events; `labels` numbers (message type, `ack_of`, cell)."""
 
     def __init__(self, trace: TraceWriter, air: Records, nodes: int) -> None:
         self.rows: Records = np.zeros(EVENTS_PER_PART + nodes + 1, reception.LOG_ROW)
-        self.labels: dict[tuple[type[Message], str | None], int] = {}
+        self.labels: dict[tuple[type[Message], str | None, CellAddress | None], int] = {}
         self._air = air
         trace.add_source(self._drain)
 
@@ -45,8 +47,12 @@ class FrameLog:
     def _sent(self, rows: Records) -> pl.DataFrame:
         sent = _table(rows)
         words = pl.DataFrame(
-            [(message.__name__, message.purpose, ack_of) for message, ack_of in self.labels],
-            dict.fromkeys(("message", "purpose", "ack_of"), pl.String),
+            [
+                (message.__name__, message.purpose, ack_of, *(cell or (None, None, None)))
+                for message, ack_of, cell in self.labels
+            ],
+            dict.fromkeys(("message", "purpose", "ack_of"), pl.String)
+            | dict.fromkeys(("slotframe", "slot", "channel_offset"), pl.Int64),
             orient="row",
         )
         return sent.hstack(words[sent["label"]])

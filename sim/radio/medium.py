@@ -3,7 +3,7 @@
 import copy
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +19,7 @@ from sim.radio.links import Links, Motion
 from sim.radio.profiles import RadioProfile
 from sim.radio.propagation import Records
 from sim.radio.reception import NEVER, NONE
+from sim.radio.slots import GRID, CellAddress
 from sim.streams import Streams
 from sim.trace.events.radio import ALSO_CARRIED
 from sim.trace.writer import EVENTS_PER_PART, TraceWriter
@@ -54,6 +55,8 @@ class Medium:
             self.radios[name] = NONE
         self.radios["loud_us"] = self.radios["deaf_until_us"] = NEVER
         self.radios["channel"] = profile.first_channel
+        self.grids: Records = np.zeros(nodes, GRID)
+        self._plans = np.zeros((nodes, 1), np.int64)
         self._clock = clock
         self._trace = trace
         self._legs = motion.legs
@@ -91,7 +94,7 @@ class Medium:
             sender,
             frame.destination,
             packets[0].id if packets else NONE,
-            labels.setdefault((type(message), frame.ack_of), len(labels)),
+            labels.setdefault((type(message), frame.ack_of, frame.cell), len(labels)),
             frame.size_bytes,
             airtime_us,
             frame.sequence,
@@ -116,6 +119,15 @@ class Medium:
                 self._receivers[node](own, rssi_dbm)
             else:
                 self.handlers[type(message)][node](own.message, sender, rssi_dbm)
+
+    def plan(self, node: int, hopping: Sequence[int], cells: Sequence[CellAddress]) -> None:
+        """Notes where a slotted radio listens."""
+        row = [*hopping, *(number for cell in cells for number in cell)]
+        if len(row) > self._plans.shape[1]:
+            self._plans = np.pad(self._plans, ((0, 0), (0, len(row))))
+            self._bind()
+        self._plans[node, : len(row)] = row
+        self.grids["hops"][node], self.grids["cells"][node] = len(hopping), len(cells)
 
     def tune(self, node: int, channel: int) -> None:
         reception.tune(self._air, self.radios, self._signals, node, self._clock.now_us, channel)
@@ -142,10 +154,14 @@ class Medium:
     def _bind(self) -> None:
         state = (self._air, self.radios, self._signals)
         paths = (self.links.channel, self._legs, self.links.starts, self.links.records)
+        slots = (self.grids, self._plans)
         outputs = (self._decoded, self._log.rows)
         self._air["stale_us"] = self.links.stale_us
         self.begin: Callable[[int, int, int, int], bool] = bind(
-            reception.begin, state + paths, 0, 0, 0, 0
+            reception.begin, state + paths + slots, 0, 0, 0, 0
+        )
+        self.take_slot: Callable[[int, int, int, int, int, bool], None] = bind(
+            reception.take_slot, state[1:] + slots, 0, 0, 0, 0, 0, True
         )
         self._end = bind(reception.end, state + outputs, 0, 0, True, *[0] * 8)
         self.is_clear: Callable[[int, int], bool] = bind(reception.is_clear, state, 0, 0)

@@ -21,11 +21,13 @@ from sim.radio.propagation import (
     mean_snr_db,
     variation,
 )
+from sim.radio.slots import NO_CELL, book, hop, listening_offset
 
 NONE = -1
 NEVER = -(2**62)
-LISTENING, SAMPLING, ASLEEP, DEAD = range(4)
+LISTENING, SAMPLING, ASLEEP, DEAD, SLOTTED = range(5)
 RECEIVED, WEAK, COLLIDED, BUSY, SENDING, SLEPT, LIFELESS, CUT_SHORT, JAMMED, OFF_CHANNEL = range(10)
+MISTIMED = 10
 
 CURVE_FROM_DB = -40.0
 CURVE_STEPS_PER_DB = 50
@@ -41,7 +43,7 @@ RADIO = _record(
     i4="incoming locked outgoing",
     i2="channel sent_channel",
     i1="mode overhears metered",
-    f4="jamming power_db sent_power_db wake",
+    f4="jamming power_db sent_power_db wake capture",
     i8="charged_us deaf_until_us loud_us arrived_us sent sent_us woken_us",
     f8="check_period_us check_phase_us",
 )
@@ -200,6 +202,67 @@ def _contend(
     return RECEIVED
 
 
+@inlined
+def _contend_in_slot(
+    air: Record,
+    radio: Record,
+    grid: Record,
+    plans: Records,
+    signals: Records,
+    index: int,
+    now_us: int,
+    frame_us: int,
+) -> int:
+    """`_contend` for a radio that is awake only in its cells, and for the ACK of its own frame."""
+    node = signals[index].receiver
+    if now_us <= grid.held_until_us:
+        if now_us < grid.ack_from_us:
+            return SENDING
+        asn, waited_us = grid.booked_asn, grid.booked_us - (grid.held_until_us - now_us)
+    else:
+        asn = math.floor((now_us - grid.origin_us) / grid.slot_us + 0.5)
+        offset = listening_offset(grid, plans, node, asn)
+        if offset == NO_CELL:
+            return SLEPT
+        waited_us = int(now_us - grid.origin_us - asn * grid.slot_us + grid.guard_us / 2)
+        if not 0 <= waited_us <= grid.guard_us:
+            return MISTIMED
+        if radio.locked == NONE:
+            radio.channel = hop(grid, plans, node, asn, offset)
+    fate = _contend(air, radio, signals, index, now_us, frame_us, 1)
+    if fate == RECEIVED:
+        book(radio, grid, asn, waited_us + frame_us, grid.guard_us)
+    return fate
+
+
+@kernel(_nrt=False)
+def take_slot(
+    radios: Records,
+    signals: Records,
+    grids: Records,
+    plans: Records,
+    node: int,
+    now_us: int,
+    frame_us: int,
+    asn: int,
+    channel_offset: int,
+    wants_ack: bool,
+) -> None:
+    """Readies a slotted radio for its own frame; with NO_CELL, for the ACK of one just received."""
+    radio, grid = radios[node], grids[node]
+    _unlock(radio, signals, SENDING)
+    wait_us = grid.ack_wait_us * wants_ack
+    if channel_offset == NO_CELL:
+        grid.held_until_us = now_us + grid.ack_delay_us + frame_us
+        radio.woken_us += frame_us
+    else:
+        radio.channel = hop(grid, plans, node, asn, channel_offset)
+        listens = listening_offset(grid, plans, node, asn) != NO_CELL
+        book(radio, grid, asn, frame_us + wait_us, grid.guard_us * listens)
+        grid.held_until_us = now_us + frame_us + grid.ack_delay_us + wait_us // 2
+    grid.ack_from_us = grid.held_until_us + 1 - wait_us
+
+
 @kernel(_nrt=False)
 def begin(
     airs: Records,
@@ -209,6 +272,8 @@ def begin(
     legs: Records,
     starts: Records,
     links: Records,
+    grids: Records,
+    plans: Records,
     sender: int,
     now_us: int,
     frame_us: int,
@@ -264,6 +329,12 @@ def begin(
         signal.sender, signal.receiver, signal.delivery = sender, link.receiver, link.delivery
         signal.interferer, signal.interferer_power, signal.channel = NONE, 0.0, source.channel
         signal.log_success, signal.worst = 0.0, 0.0
+        if radio.mode == SLOTTED:
+            grid = grids[link.receiver]
+            signal.fate = _contend_in_slot(
+                air, radio, grid, plans, signals, index, now_us, frame_us
+            )
+            continue
         if signal.channel == radio.channel and _power_at(radio, signals) > air.cca:
             radio.loud_us = now_us
         signal.fate = _contend(air, radio, signals, index, now_us, frame_us, copies)
@@ -274,6 +345,8 @@ def begin(
 def _decode(air: Record, radio: Record, signal: Record) -> int:
     if signal.power < air.capture * signal.worst:
         return _drowned(radio, signal)
+    if signal.power < radio.capture * signal.interferer_power:
+        return COLLIDED
     luck = uniform(signal.key, 1)
     if signal.delivery < 0 and luck < 1 + signal.log_success:  # and so under its exponential
         return RECEIVED

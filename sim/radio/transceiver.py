@@ -1,13 +1,14 @@
 """A node's radio, as its MAC sees it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from sim.clock import FIRST, Clock
-from sim.frames import Frame
+from sim.frames import BROADCAST, Frame
 from sim.radio.energy import EnergyMeter
 from sim.radio.medium import Medium, Receiver, ignore
-from sim.radio.reception import ASLEEP, DEAD, LISTENING, NEVER, SAMPLING
+from sim.radio.reception import ASLEEP, DEAD, LISTENING, NEVER, SAMPLING, SLOTTED
+from sim.radio.slots import NO_CELL, CellAddress, SlotTiming, listening_share
 
 
 class _Life:
@@ -21,7 +22,7 @@ class Transceiver:
 
     __slots__ = (
         *("_channel", "_clock", "_copies", "_duty", "_frame", "_frame_us", "_id", "_life"),
-        *("_medium", "_mode", "_pace", "_power_dbm", "_retune_due", "_then"),
+        *("_ack_delay_us", "_medium", "_mode", "_pace", "_power_dbm", "_retune_due", "_then"),
         *("airtimes_us", "meter", "profile", "turnaround_us"),
     )
 
@@ -47,7 +48,7 @@ class Transceiver:
         self._duty: float | None = None
         self._frame: Frame | None = None
         self._then: Callable[[], object] | None = None
-        self._frame_us = self._copies = 0
+        self._frame_us = self._copies = self._ack_delay_us = 0
         self._retune_due = False
         self._power_dbm = self.profile.power_dbm
 
@@ -85,7 +86,7 @@ class Transceiver:
             return
         self._medium.radios["power_db"][self._id] = self._power_dbm - self.profile.power_dbm
         self.meter.set_power(self._power_dbm)
-        if self._channel != self._medium.radios["channel"][self._id]:
+        if self._mode != SLOTTED and self._channel != self._medium.radios["channel"][self._id]:
             self._medium.tune(self._id, self._channel)
 
     @property
@@ -162,6 +163,56 @@ class Transceiver:
         radios["check_phase_us"][self._id] = phase_us / self._pace
         self._set_mode(SAMPLING, check_us / period_us)
 
+    def follow(
+        self,
+        timing: SlotTiming,
+        hopping: Sequence[int],
+        cells: Sequence[CellAddress],
+        capture_db: float | None = None,
+    ) -> None:
+        """Sleeps, but listens in `cells`: in the first of them, where several share a slot.
+
+        Call `align` too. With `capture_db`, a frame must be that much stronger than each other one.
+        """
+        medium, grid = self._medium, self._medium.grids[self._id]
+        medium.plan(self._id, hopping, cells)
+        grid.slot_us, grid.guard_us = timing.slot_us / self._pace, timing.guard_us
+        grid.ack_delay_us = self._ack_delay_us = timing.ack_delay_us
+        grid.ack_wait_us = timing.ack_wait_us
+        if self._mode != SLOTTED:
+            grid.held_until_us = grid.booked_asn = NEVER
+            medium.set_mode(self._id, self._clock.now_us, SLOTTED, NEVER)
+        medium.radios["capture"][self._id] = 0 if capture_db is None else 10 ** (capture_db / 10)
+        self._mode, self.meter.slotted = SLOTTED, True
+        self._duty = listening_share(cells) * timing.guard_us / timing.slot_us
+        self.meter.switch(self._duty)
+
+    def align(self, origin_us: int) -> None:
+        """Says when, by the node's clock, the frames of slot 0 were due."""
+        self._medium.grids["origin_us"][self._id] = origin_us / self._pace
+
+    def transmit_in_slot(self, frame: Frame, asn: int) -> int:
+        """Sends at once in `frame.cell`, then listens for a unicast's ACK. Returns the air time."""
+        assert frame.cell is not None
+        self._take_slot(frame, asn, frame.cell[2], 0)
+        self._begin()
+        return self._frame_us
+
+    def acknowledge(self, ack: Frame) -> None:
+        """Answers the frame that has just ended, in its slot and on its channel."""
+        self._take_slot(ack, 0, NO_CELL, self._ack_delay_us)
+        self._clock.call(self._ack_delay_us, self._begin, self._life)
+
+    def _take_slot(self, frame: Frame, asn: int, channel_offset: int, delay_us: int) -> None:
+        if self._frame is not None or self._mode != SLOTTED:
+            raise RuntimeError("The radio must follow() slots, and sends one frame at a time")
+        now_us, frame_us = self._clock.now_us, self.airtimes_us[frame.size_bytes]
+        self._frame, self._frame_us, self._copies, self._then = frame, frame_us, 1, None
+        self.meter.sending_from_us = now_us + delay_us
+        wants_ack = frame.destination != BROADCAST and channel_offset != NO_CELL
+        self._medium.take_slot(self._id, now_us, frame_us, asn, channel_offset, wants_ack)
+        self._clock.call(delay_us + frame_us, self._end, self._life, FIRST)
+
     def power_off(self) -> None:
         """For the world: the node has died. A frame on the air is cut short."""
         frame, self._frame, meter = self._frame, None, self.meter
@@ -180,7 +231,11 @@ class Transceiver:
     def _set_mode(self, mode: int, duty: float | None) -> None:
         self._mode, self._duty = mode, duty
         self._medium.set_mode(self._id, self._clock.now_us, mode, NEVER)
-        if self._frame is None:
+        if self.meter.slotted:  # slots have left it on some channel of theirs
+            self.meter.slotted, self._medium.radios["capture"][self._id] = False, 0
+            self.meter.switch(duty)
+            self._retune()
+        elif self._frame is None:
             self.meter.switch(duty)
 
     def _begin(self) -> None:
@@ -200,7 +255,7 @@ class Transceiver:
         self._frame = None
         meter.transmit_us += airtime_us
         meter.sending_from_us = math.inf
-        if self._mode != LISTENING:
+        if self._mode != LISTENING and self._mode != SLOTTED:
             meter.switch(self._duty)
         if self._retune_due:
             self._retune()

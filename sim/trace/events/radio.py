@@ -7,7 +7,8 @@ SENT = Kind(
     "A frame left the air, airtime_us after it began. `receptions` radios decoded it. For a "
     "unicast or an ACK, reason (empty if received), rssi_dbm, sinr_db and interferer tell its "
     "fate at the addressee, `peer`. An ACK answers a frame of the purpose `ack_of`. The energy of "
-    "`metered_receptions` is part of energy_j.",
+    "`metered_receptions` is part of energy_j. Under TSCH, its cell is `slot` and `channel_offset` "
+    "in a slotframe of `slotframe` slots.",
     packet=int,
     peer=int,
     message=str,
@@ -25,6 +26,9 @@ SENT = Kind(
     rssi_dbm=float,
     sinr_db=float,
     interferer=int,
+    slotframe=int,
+    slot=int,
+    channel_offset=int,
 )
 ALSO_CARRIED = Kind(
     "also_carried",
@@ -57,6 +61,30 @@ DUPLICATE = Kind(
     packet=int,
     peer=int,
 )
+SYNCED = Kind(
+    "synced",
+    "The node took `peer` as its TSCH time source. With none, it keeps its own time.",
+    peer=int,
+)
+SYNC_LOST = Kind(
+    "sync_lost",
+    "The node gave up its time source `peer`, left the TSCH network, and scans again.",
+    peer=int,
+    reason=str,
+)
+SCHEDULED = Kind(
+    "scheduled",
+    "A TSCH cell was `added` to the node's schedule, or else removed. It `sends` frames to `peer`, "
+    "or beacons, or any frames, or nothing.",
+    peer=int,
+    added=bool,
+    slotframe=int,
+    slot=int,
+    channel_offset=int,
+    sends=str,
+    listens=bool,
+    shared=bool,
+)
 
 TOO_WEAK = Reason("too_weak", "the signal was too weak")
 COLLISION = Reason("collision", "it collided with another frame")
@@ -64,6 +92,7 @@ RECEIVER_BUSY = Reason("receiver_busy", "the receiver was locked on another fram
 RECEIVER_SENDING = Reason("receiver_sending", "the receiver was transmitting")
 RECEIVER_ASLEEP = Reason("receiver_asleep", "the receiver was asleep")
 OTHER_CHANNEL = Reason("other_channel", "the receiver was tuned to another channel")
+MISTIMED = Reason("mistimed", "it began outside the guard time of the receiver's cell")
 RECEIVER_DEAD = Reason("receiver_dead", "the receiver was dead")
 SENDER_DIED = Reason("sender_died", "the sender died during the frame")
 JAMMED = Reason("jammed", "the receiver was jammed")
@@ -71,3 +100,8 @@ JAMMED = Reason("jammed", "the receiver was jammed")
 CHANNEL_BUSY = Reason("channel_busy", "the channel was busy at every assessment")
 NO_ACK = Reason("no_ack", "no acknowledgement came after the last retry")
 QUEUE_FULL = Reason("queue_full", "the queue was full")
+NOT_JOINED = Reason("not_joined", "the node had not joined, and a newer message took its place")
+NO_CELL = Reason("no_cell", "the schedule has no cell for it")
+
+SOURCE_SILENT = Reason("source_silent", "its time source was not heard for too long")
+TIME_LOOP = Reason("time_loop", "its join metric kept rising, as in a loop of time sources")

@@ -1,0 +1,427 @@
+"""The TSCH MAC: queues, the choice of a slot, and what happens in it."""
+
+import dataclasses
+from collections.abc import Sequence
+from functools import partial
+from typing import Annotated
+
+from pydantic import Field
+
+from protocols.mac.csma import SEQUENCES, Done, Exponent
+from protocols.mac.mac import Mac
+from protocols.mac.tsch.frames import (
+    ACK_EXTRA_BYTES,
+    BEACON_BYTES,
+    RX_OFFSET_US,
+    SLOT_US,
+    EnhancedAck,
+    EnhancedBeacon,
+    Queued,
+    slot_timing,
+)
+from protocols.mac.tsch.queues import Outlet, Queue
+from protocols.mac.tsch.schedules import ANY_FRAME, BEACONS, Cell, Orchestra, Schedule, Ties
+from protocols.mac.tsch.timekeeper import Timekeeper
+from sim.frames import BROADCAST, Frame, Outcome
+from sim.messages import Message
+from sim.node import Network, Protocol
+from sim.settings import Count, InputError, PositiveCount, settings
+from sim.trace.events.kinds import Reason
+from sim.trace.events.radio import DUPLICATE, NO_ACK, NO_CELL, NOT_JOINED, QUEUE_FULL, SCHEDULED
+
+HOPPING = (15, 25, 26, 20)
+TIE_LIFETIME_S = 1800
+LONGEST_KEEP_ALIVE_S = 60
+
+Seconds = Annotated[float, Field(ge=0.01, le=1e8)]
+
+
+@settings
+class Tsch(Mac):
+    """Time-slotted channel hopping (IEEE 802.15.4-2015), with Contiki-NG's defaults.
+
+    A node scans until it hears an enhanced beacon. It then sleeps outside the cells of its
+    schedule, and corrects its time by the beacons and ACKs of its time source. A frame goes from
+    `_submit` to `_plan`, which finds its slot, to `_send`, and to `_settle` if it is a unicast.
+
+    Left out: 6P and MSF, security, bursts, channel assessment, and learning the clock's drift.
+
+    Args:
+        schedule: The rule that gives a node its cells.
+        hopping: The sequence of channels. By default 15, 25, 26 and 20 or, on a radio that lacks
+            those, its first four.
+        slot_s: By default 10 ms, or the multiple of that which the radio's frames need.
+        guard_s: How long a listener waits for a frame. Clocks may part by half of it.
+        retries: Further tries of a frame that got no ACK. The forwarder adds none.
+        queue_frames: The most frames that wait for one neighbour, or None for no limit. The
+            forwarder holds no more.
+        min_exponent: Raised by one at each failure in a shared cell, after which fewer than 2 to
+            that power shared cells are let pass.
+        max_exponent: That power grows no further than this.
+        beacon_s: The longest time between enhanced beacons, or None for no beacons.
+        scan_s: How long a scanning node stays on one random channel.
+        keep_alive_s: After this silence a node asks its time source for an ACK. By default a third
+            of the time in which clocks can drift out of the guard, and never if they are exact.
+        desync_s: After this silence it leaves and scans; by default two keep-alives and 30 s.
+        start_joined: Every node boots in step with the network, and does not scan.
+        coordinator_roles: Nodes of these roles start the network; if there are none, node 0 does.
+        capture_db: Frames in one cell overlap from their preambles on. One survives only if it
+            is this much stronger than each other. With None, the radio's error curve decides.
+    """
+
+    # Python is slower on objects with 30 attributes or more outside their slots.
+    __slots__ = (
+        *("_ack_bytes", "_ack_us", "_acked", "_beacon_due_us", "_beacon_period_s", "_cells"),
+        *("_children", "_due", "_hopping", "_last_heard", "_lead_us", "_next_hops", "_outlets"),
+        *("_queues", "_radio", "_sending", "_slot_us", "_time", "_timing"),
+    )
+
+    schedule: Schedule = dataclasses.field(default_factory=Orchestra)
+    hopping: Annotated[tuple[Count, ...], Field(min_length=1)] | None = None
+    slot_s: Annotated[float, Field(gt=0, le=100)] | None = None
+    guard_s: Annotated[float, Field(ge=1e-5, le=1)] = 0.0022
+    retries: Count = 7
+    queue_frames: PositiveCount | None = 16
+    min_exponent: Exponent = 1
+    max_exponent: Exponent = 5
+    beacon_s: Seconds | None = 16
+    scan_s: Seconds = 1
+    keep_alive_s: Seconds | None = None
+    desync_s: Seconds | None = None
+    start_joined: bool = False
+    coordinator_roles: tuple[str, ...] = ("sink", "gateway")
+    capture_db: Annotated[float, Field(ge=0, le=100)] | None = 3
+
+    def __post_init__(self) -> None:
+        if self.min_exponent > self.max_exponent:
+            raise InputError("Tsch: min_exponent is more than max_exponent.")
+
+    def check(self, stack: Sequence[Protocol], network: Network) -> None:
+        if self.beacon_s is None and not self.start_joined:
+            raise InputError("Tsch: with no beacon_s no node can join. Set start_joined too.")
+        for other in network.find_all(Mac):
+            if not isinstance(other, Tsch):
+                raise InputError(
+                    f"Tsch cannot talk to {type(other).__name__}, which knows nothing of its "
+                    "slots. Give all nodes and UAVs the same MAC."
+                )
+            if (other.slot_s, other.hopping) != (self.slot_s, self.hopping):
+                raise InputError("Tsch: all nodes need the same slot_s and hopping.")
+
+    def install(self) -> None:
+        node = self.node
+        self._radio = radio = node.radio
+        self._hopping = self._checked_hopping()
+        self._timing = timing = slot_timing(radio.profile, self.slot_s, self.guard_s)
+        self._slot_us = timing.slot_us
+        self._lead_us = RX_OFFSET_US + timing.guard_us // 2  # from a slot's start to its frame
+        self._ack_bytes = radio.profile.ack_bytes + ACK_EXTRA_BYTES
+        if radio.profile.max_payload_bytes < BEACON_BYTES:
+            raise InputError("Tsch: this radio's frames are too small for an enhanced beacon.")
+        self._ack_us = timing.ack_delay_us + radio.airtimes_us[self._ack_bytes] + timing.ack_wait_us
+        self._cells: dict[Cell, None] = {}
+        self._outlets: dict[int, list[Outlet]] = {}
+        self._queues: dict[int, Queue] = {}
+        self._due: dict[int, list[tuple[Outlet, int]]] = {}  # the queues that want each slot
+        self._sending: Queue | None = None
+        self._acked = False
+        self._last_heard: dict[int, int] = {}
+        # When each tie was last used.
+        self._next_hops: dict[int, int] = {}
+        self._children: dict[int, int] = {}
+        self._beacon_period_s = None if node.role == "uav" else self.beacon_s
+        self._beacon_due_us: int | None = None
+        self._time = self._timekeeper()
+        self._queue(BEACONS)
+        node.attach_mac(self._submit)
+        node.every(TIE_LIFETIME_S / 6, self._expire_ties)
+        leads = node.role in self.coordinator_roles
+        leads |= node.id == 0 and node.network.roles.isdisjoint(self.coordinator_roles)
+        if leads or self.start_joined:
+            self._time.start(self._lead_us, coordinator=leads)
+        else:
+            self.reschedule()
+            self._time.scan()
+
+    def _checked_hopping(self) -> Sequence[int]:
+        profile = self._radio.profile
+        channels = range(profile.first_channel, profile.first_channel + profile.channels)
+        if self.hopping is None:
+            return HOPPING if all(channel in channels for channel in HOPPING) else channels[:4]
+        if not all(channel in channels for channel in self.hopping):
+            raise InputError(
+                f"Tsch: hopping={list(self.hopping)}. This radio's channels are {channels[0]} to "
+                f"{channels[-1]}."
+            )
+        return self.hopping
+
+    def _timekeeper(self) -> Timekeeper:
+        keep_alive_s, drift_ppm = self.keep_alive_s, self.node.network.clock_drift_ppm
+        if keep_alive_s is None and drift_ppm:
+            lasts_s = self.guard_s / 2 / (2e-6 * drift_ppm)
+            keep_alive_s = min(lasts_s / 3, LONGEST_KEEP_ALIVE_S)
+        return Timekeeper(
+            self.node,
+            self.random,
+            slot_us=self._slot_us,
+            hopping=self._hopping,
+            scan_s=self.scan_s,
+            keep_alive_s=keep_alive_s,
+            desync_s=self.desync_s or (keep_alive_s and 2 * keep_alive_s + 30),
+            changed=self.reschedule,
+            shifted=self._shift,
+        )
+
+    # What other protocols ask and tell
+
+    @property
+    def has_work(self) -> bool:
+        return self._time.joined and any(queue.frames for queue in self._queues.values())
+
+    @property
+    def sleep_s(self) -> float:
+        return self._broadcast_slots() * (self.slot_s or SLOT_US / 1e6)
+
+    def broadcast_s(self, payload_bytes: int) -> float:
+        """A broadcast takes up one of the cells that all neighbours share."""
+        return self._broadcast_slots() * self._slot_us / 1e6
+
+    def _broadcast_slots(self) -> float:
+        cells = [cell for cell in self.schedule.cells(Ties(0)) if cell.to == ANY_FRAME]
+        return 1 / (sum(1 / max(cell.slotframe, 1) for cell in cells) or 1)
+
+    @property
+    def total_frames(self) -> int | None:
+        return self.queue_frames or 2**62
+
+    def set_parent(self, parent: int | None) -> None:
+        if parent != (before := self._time.parent):
+            self._time.parent = parent
+            if before is not None:
+                self._next_hops.pop(before, None)
+            self.reschedule()
+
+    def advertise(self, interval_s: float | None) -> None:
+        before = self._beacon_period_s
+        self._beacon_period_s = interval_s and self.beacon_s and min(interval_s, self.beacon_s)
+        if self._beacon_period_s is None or before is None:
+            self._beacon_due_us = None
+            self._replan()
+
+    # The schedule
+
+    def reschedule(self) -> None:
+        """Asks the schedule for this node's cells again. Call it when they have changed."""
+        node, time = self.node, self._time
+        ties = Ties(node.id, time.source, time.parent, (*self._next_hops,), (*self._children,))
+        cells = dict.fromkeys(self.schedule.cells(ties)) if time.joined else {}
+        for cell in self._cells | cells:
+            if (cell in cells) != (cell in self._cells):
+                self._trace_cell(cell, added=cell in cells)
+        self._cells, self._outlets = cells, {}
+        for rank, cell in enumerate(cells):
+            if cell.to is not None:
+                self._outlets.setdefault(cell.to, []).append(Outlet(rank, cell[:3], cell.shared))
+        if time.joined:
+            listening = [cell[:3] for cell in cells if cell.listens]
+            self._radio.follow(self._timing, self._hopping, listening, self.capture_db)
+            self._radio.align(time.origin_us)
+        else:
+            self._radio.listen()
+        self._radio.on_frame(self._receive, broadcasts=not time.joined)
+        self._replan()
+
+    def _trace_cell(self, cell: Cell, *, added: bool) -> None:
+        if not (0 <= cell.slot < cell.slotframe <= 65_535 and cell.channel_offset >= 0):
+            raise InputError(
+                f"{type(self.schedule).__name__} gave {cell}. A slot runs from 0 to one less than "
+                "its slotframe, which has at most 65,535, and a channel offset from 0 up."
+            )
+        words = {None: None, ANY_FRAME: "any", BEACONS: "beacons"}
+        self.node.record(
+            SCHEDULED,
+            peer=None if cell.to in words else cell.to,
+            added=added,
+            slotframe=cell.slotframe,
+            slot=cell.slot,
+            channel_offset=cell.channel_offset,
+            sends=words.get(cell.to, "unicasts"),
+            listens=cell.listens,
+            shared=cell.shared,
+        )
+
+    def _tie(self, ties: dict[int, int], peer: int) -> None:
+        is_new = peer not in ties
+        ties[peer] = self.node.now_us
+        if is_new:
+            self.reschedule()
+
+    def _expire_ties(self) -> None:
+        oldest_us = self.node.now_us - TIE_LIFETIME_S * 1_000_000
+        for ties in self._next_hops, self._children:
+            for peer in [peer for peer, used_us in ties.items() if used_us < oldest_us]:
+                del ties[peer]
+                self.reschedule()
+
+    # Waiting for a slot
+
+    def _queue(self, to: int) -> Queue:
+        self._queues[to] = Queue(to, self.min_exponent, self.random.randrange(SEQUENCES))
+        return self._queues[to]
+
+    def _submit(self, message: Message, to: int, done: Done) -> None:
+        queue = self._queues.get(to) or self._queue(to)
+        frame = Queued(self.node.id, to, message, self._frame_bytes(message), 0, 0)
+        frame.done, frames = done, queue.frames
+        if to == BROADCAST and not self._time.joined:
+            for stale in [own for own in frames if type(own.message) is type(message)]:
+                frames.remove(stale)
+                self._refuse(stale, NOT_JOINED)
+        if len(frames) == self.queue_frames:
+            return self._refuse(frame, QUEUE_FULL)
+        frames.append(frame)
+        if len(frames) == 1:
+            self._plan(queue)
+
+    def _refuse(self, frame: Queued, reason: Reason) -> None:
+        self._give_up(frame, reason)
+        if frame.done:
+            self.node.after_us(self._slot_us, partial(frame.done, Outcome(reason, frame.attempt)))
+
+    def _outlets_of(self, queue: Queue) -> Sequence[Outlet]:
+        own, frames = self._outlets.get(queue.to), queue.frames
+        if own and not (frames and frames[0].attempt > self._last_own_try):
+            return own
+        return self._outlets.get(ANY_FRAME) or own or ()
+
+    @property
+    def _last_own_try(self) -> int:
+        return max(self.retries - self.schedule.fallback_tries, 0)
+
+    def _plan(self, queue: Queue) -> None:
+        """Enters a queue for the next slot that has a cell for it, and has not begun."""
+        if not (outlets := self._outlets_of(queue)):
+            while queue.frames and self._time.joined:
+                self._refuse(queue.frames.popleft(), NO_CELL)
+            return
+        elapsed_us = self.node.now_us + self._lead_us - self._time.origin_us
+        asn, outlet = queue.next_cell(outlets, -(-elapsed_us // self._slot_us))
+        if asn in self._due:
+            self._due[asn].append((outlet, queue.to))
+        else:
+            self._due[asn] = [(outlet, queue.to)]
+            self._wake_for(asn)
+
+    def _plan_beacon(self) -> None:
+        if self._beacon_period_s and self._time.joined:
+            now_us, queue = self.node.now_us, self._queues[BEACONS]
+            if self._beacon_due_us is None:
+                self._beacon_due_us = now_us + int(
+                    self._beacon_period_s * self.random.random() * 1e6
+                )
+            queue.ready_asn = (self._beacon_due_us - self._time.origin_us) // self._slot_us
+            self._plan(queue)
+
+    def _replan(self) -> None:
+        self._due = {}
+        self._plan_beacon()
+        for queue in self._queues.values():
+            if queue.frames and queue is not self._sending:
+                self._plan(queue)
+
+    def _wake_for(self, asn: int) -> None:
+        wait_us = self._time.origin_us + asn * self._slot_us - self.node.now_us
+        self.node.after_us(wait_us if wait_us > 0 else 0, partial(self._begin_slot, asn))
+
+    def _shift(self) -> None:
+        self._radio.align(self._time.origin_us)
+        for asn in self._due:
+            self._wake_for(asn)
+
+    # A slot
+
+    def _begin_slot(self, asn: int) -> None:
+        if asn not in self._due or self.node.now_us < self._time.origin_us + asn * self._slot_us:
+            return  # the plan or the time has changed since
+        waiting = self._due.pop(asn)
+        if len(waiting) > 1:
+            waiting.sort(reverse=True)  # in one cell: beacons, then broadcasts, then unicasts
+        if not (self._sending or self._radio.is_sending):
+            outlet, to = waiting.pop()
+            if to == BEACONS:
+                self._send_beacon(asn, outlet)
+            else:
+                self._send(self._queues[to], asn, outlet)
+        for _, to in waiting:
+            self._plan(self._queues[to])
+
+    def _send_beacon(self, asn: int, outlet: Outlet) -> None:
+        node, queue, period_s = self.node, self._queues[BEACONS], self._beacon_period_s
+        assert period_s is not None
+        assert self._beacon_due_us is not None
+        if self._time.is_fresh:
+            queue.sequence = sequence = (queue.sequence + 1) % SEQUENCES
+            beacon = EnhancedBeacon(asn, self._time.metric)
+            size_bytes = BEACON_BYTES + self._radio.profile.mac_bytes
+            frame = Frame(node.id, BROADCAST, beacon, size_bytes, sequence, 1, None, outlet.address)
+            self._radio.transmit_in_slot(frame, asn)
+        gap_us = int(period_s * (750_000 + 250_000 * self.random.random()))
+        self._beacon_due_us = max(self._beacon_due_us + gap_us, node.now_us)
+        self._plan_beacon()
+
+    def _send(self, queue: Queue, asn: int, outlet: Outlet) -> None:
+        frame = queue.frames[0]
+        if not frame.attempt:
+            frame.sequence = queue.sequence = (queue.sequence + 1) % SEQUENCES
+        frame.attempt += 1
+        frame.cell = outlet.address
+        frame.to_next_hop = queue.to == self._time.parent or frame.message.purpose == "data"
+        self._sending, self._acked = queue, queue.to == BROADCAST
+        airtime_us = self._radio.transmit_in_slot(frame, asn)
+        self.node.after_us(airtime_us + self._ack_us, partial(self._settle, asn, outlet.shared))
+
+    def _settle(self, asn: int, shared: bool) -> None:
+        queue, self._sending = self._sending, None
+        assert queue is not None
+        frame, acked = queue.frames[0], self._acked
+        is_over = acked or frame.attempt > self.retries
+        if is_over:
+            queue.frames.popleft()
+        if acked and (shared or not queue.frames):
+            queue.exponent, queue.backoff_asn = self.min_exponent, 0
+        elif shared:
+            queue.exponent = min(queue.exponent + 1, self.max_exponent)
+            queue.back_off(self._outlets_of(queue), asn, self.random.getrandbits(queue.exponent))
+        if queue.frames:
+            self._plan(queue)
+        if is_over:
+            if not acked:
+                self._give_up(frame, NO_ACK)
+            if frame.done:
+                frame.done(Outcome(None if acked else NO_ACK, frame.attempt))
+
+    def _receive(self, frame: Frame, rssi_dbm: int) -> None:
+        node, message, sender, time = self.node, frame.message, frame.source, self._time
+        if not time.joined:
+            if type(message) is EnhancedBeacon:
+                time.hear_beacon(message, sender, rssi_dbm)
+        elif type(message) is EnhancedAck:
+            queue = self._sending
+            if queue and queue.to == sender and queue.frames[0].sequence == frame.sequence:
+                self._acked = True
+                time.hear_ack(sender, message.late_us)
+                if queue.frames[0].to_next_hop:
+                    self._tie(self._next_hops, sender)
+        elif type(frame) is Queued and not (self._sending or self._radio.is_sending):
+            half_us = self._slot_us // 2
+            late_us = (node.arrival_us - time.origin_us + half_us) % self._slot_us - half_us
+            ack = EnhancedAck(message.carried(), late_us)
+            header = self._ack_bytes, frame.sequence, 1, message.purpose, frame.cell
+            self._radio.acknowledge(Frame(node.id, sender, ack, *header))
+            if frame.to_next_hop:
+                self._tie(self._children, sender)
+            if self._last_heard.get(sender) == frame.sequence:
+                self._record(DUPLICATE, frame, peer=sender)
+            else:
+                self._last_heard[sender] = frame.sequence
+                node.dispatch(message, sender, rssi_dbm)

@@ -49,18 +49,10 @@ class Scheduled(Traffic):
 
 @settings
 class Periodic(Scheduled):
-    """Evenly spaced, at each node's own phase.
-
-    Args:
-        jitter: Whether the phase is drawn anew in each period.
-    """
-
-    jitter: bool = False
+    """Evenly spaced, at each node's own phase."""
 
     def gaps_s(self) -> Iterator[float]:
-        yield (phase := self.random.random()) / self.rate_hz
-        while self.jitter:
-            yield (1 - phase + (phase := self.random.random())) / self.rate_hz
+        yield self.random.random() / self.rate_hz
         yield from itertools.repeat(1 / self.rate_hz)
 
 

@@ -17,7 +17,7 @@ MAX_ADDRESS = 0xFFFD  # the two above it are reserved
 ACK_BYTES, HEADER_AND_FCS_BYTES = 5, 11
 
 # Frame control fields.
-_DATA, _ACK = 0x0001, 0x0002
+_BEACON, _DATA, _ACK = 0x0000, 0x0001, 0x0002
 _ACK_REQUEST = 0x0020
 _SHORT_ADDRESSES = 0x8840  # for both ends, under one PAN id
 _NO_SEQUENCE = 0x0100
@@ -47,6 +47,9 @@ def _frame(
 ) -> bytes:
     if purpose == "ack":  # one with a payload is an enhanced ACK
         control, addresses = _ACK | _EDITION_2015 * (size_bytes > ACK_BYTES), b""
+    elif message == "EnhancedBeacon" and purpose == "tsch":
+        control = _BEACON | _SHORT_ADDRESSES | _EDITION_2015
+        addresses = struct.pack("<HHH", PAN, EVERYONE, source)
     elif size_bytes < HEADER_AND_FCS_BYTES:  # only a user's own MAC or radio makes these
         control, addresses = _DATA | _EDITION_2015, b""
     else:

@@ -5,7 +5,7 @@ import subprocess
 import polars as pl
 import pytest
 
-from motefield import SUB_GHZ, Kill, Lpl, export
+from motefield import SUB_GHZ, Kill, Lpl, Tsch, export
 from tests.rigs import Note, bare, mesh, rig
 
 FIELDS = {
@@ -144,3 +144,12 @@ def test_a_sleeping_macs_acks_are_ack_frames(captured, run):
     frames = captured(finished)
     assert frames["type"].to_list() == ["0x0001"] * (len(frames) - 1) + ["0x0002"]
     assert frames["bytes"][-1] == 7 and frames["sequence"].n_unique() == 1
+
+
+def test_tsch_has_beacon_data_and_ack_frames(captured, run):
+    actions = {1: lambda node: node.send(Note(), 0)}
+    finished = run(rig(mesh(2), actions, mac=Tsch(keep_alive_s=5), duration_s=400))
+    frames = captured(finished)
+    assert len(frames) == finished.summary["frames_sent"]
+    kinds = {("0x0000", 37), ("0x0001", 41), ("0x0001", 11), ("0x0002", 19)}
+    assert set(frames.select("type", "bytes").rows()) == kinds

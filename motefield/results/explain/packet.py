@@ -122,8 +122,8 @@ class _Story:
     def _frame(self, frame: Event) -> str:
         if frame["peer"] is None:
             heard = f"decoded by {count(frame['receptions'], 'radio')}"
-            return f"{frame['node']} broadcasts {frame['message']}: {heard}"
-        what = "ACK" if frame["purpose"] == "ack" else f"attempt {frame['attempt']}"
+            return f"{frame['node']} broadcasts {frame['message']}{_cell(frame)}: {heard}"
+        what = "ACK" if frame["purpose"] == "ack" else f"attempt {frame['attempt']}{_cell(frame)}"
         facts = [] if frame["_apart_m"] is None else [f"{frame['_apart_m']:.1f} m"]
         if frame["rssi_dbm"] is not None:
             facts += [f"RSSI {frame['rssi_dbm']:.0f} dBm", f"SINR {frame['sinr_db']:z.1f} dB"]
@@ -154,6 +154,15 @@ class _Story:
             if taker == path[-1]:
                 path.append(giver)
         return path[::-1]
+
+
+def _cell(frame: Event) -> str:
+    if frame["slotframe"] is None:
+        return ""
+    return (
+        f" in slot {frame['slot']} of {frame['slotframe']}, offset {frame['channel_offset']}, "
+        f"on channel {frame['radio_channel']}"
+    )
 
 
 def _overlaps(frame: Event) -> pl.Expr:

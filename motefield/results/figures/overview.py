@@ -15,6 +15,7 @@ from matplotlib.transforms import offset_copy
 
 from motefield.results.figures.charts import CHARTS, Chart, chart_of, charts_of, draw_chart
 from motefield.results.figures.maps import MAPS, Field, draw_map, extent
+from motefield.results.figures.schedule import schedule
 from motefield.results.figures.style import COLUMN_INCHES, PAGE_INCHES, StyledFigure, styled
 from motefield.results.record import Record
 from sim.settings import InputError, unknown
@@ -42,6 +43,8 @@ def overview(run: Record) -> Figure:
 
 
 def figure(run: Record, name: str, t_us: int | None = None) -> Figure:
+    if name == "schedule":
+        return schedule(run, t_us)
     field = Field(run, t_us)
     timelines = run.timelines["timeline"].unique(maintain_order=True).to_list()
     charts = charts_of(run)
@@ -55,7 +58,7 @@ def figure(run: Record, name: str, t_us: int | None = None) -> Figure:
         return sheet(field, [], [CHARTS[member] for member in GROUPS[name]])
     if name in timelines:
         return sheet(field, [], [CHARTS.get(name) or chart_of(name)])
-    raise unknown("figure", name, ["overview", "field", *MAPS, *GROUPS, *timelines])
+    raise unknown("figure", name, ["overview", "field", "schedule", *MAPS, *GROUPS, *timelines])
 
 
 @styled()

@@ -316,9 +316,8 @@ class Tsch(Mac):
         if self._beacon_period_s and self._time.joined:
             now_us, queue = self.node.now_us, self._queues[BEACONS]
             if self._beacon_due_us is None:
-                self._beacon_due_us = now_us + int(
-                    self._beacon_period_s * self.random.random() * 1e6
-                )
+                first_s = self._beacon_period_s * self.random.random()
+                self._beacon_due_us = now_us + int(first_s * 1e6)
             queue.ready_asn = (self._beacon_due_us - self._time.origin_us) // self._slot_us
             self._plan(queue)
 

@@ -1,0 +1,170 @@
+"""TSCH with RPL against TSCH-Sim's results, its speed and memory, and a measured trace.
+
+`python -m benchmarks.tsch [reference] [speed] [trace]`; by default all three.
+"""
+
+import os
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import polars as pl
+
+import motefield as mf
+from benchmarks.timing import measure, scratch_run, table
+
+TABLES = Path(__file__).parents[1] / "tests" / "tsch-tables"
+SEEDS = range(1, 6)
+DRAIN_S = 60
+PAYLOAD_BYTES = 52  # in a frame of 80 bytes and a checksum
+QUANTITIES = ("delivery", "latency_s", "duty_pct", "hops", "join_mean_s")
+# Nodes start joined, and once RPL has a parent it keeps it and falls all but silent.
+STAR = {
+    "mac.start_joined": True,
+    "mac.beacon_s": None,
+    "router.probing_s": None,
+    "router.route_lifetime_s": None,
+    "router.dio_redundancy": 1,
+    "router.max_link_etx": 100,
+    "router.max_rank_increase": 65_535,
+}
+SIXTEEN = (16, 17, 23, 18, 26, 15, 25, 22, 19, 11, 12, 13, 24, 14, 20, 21)
+
+
+def reference():
+    return pl.read_csv(TABLES / "reference.csv").to_dicts()
+
+
+def workload(name, schedule, period_s, **more):
+    """The parameters of `testbed`."""
+    is_star = name.startswith("star")
+    from_s, to_s = (60, 360) if is_star else (900, 1800)
+    return {
+        "nodes_file": TABLES / name / "nodes.csv",
+        "rssi_file": TABLES / name / "links.csv",
+        "mac": "tsch",
+        "router": "rpl",
+        "schedule": schedule,
+        "traffic": "jittered",
+        "period_s": period_s,
+        "payload_bytes": PAYLOAD_BYTES,
+        "fading_db": 0,
+        "warmup_s": from_s,
+        "drain_s": DRAIN_S,
+        "duration_s": to_s + DRAIN_S,
+        **(STAR if is_star else {}),
+        **more,
+    }
+
+
+def measured(run):
+    """The quantities as TSCH-Sim counts them: the duty cycle is the sensors', in the window."""
+    summary = run.summary
+    from_us, to_us = run.world["warmup_s"] * 1e6, run.end_us - DRAIN_S * 1e6
+    sensors = run.placed.filter(role="sensor")["node"].implode()
+    awake = (
+        run.events("energy")
+        .filter(pl.col("node").is_in(sensors), pl.col("t_us").is_between(from_us, to_us))
+        .group_by("t_us")
+        .agg(awake_us=(pl.col("listen_us") + pl.col("transmit_us")).mean())
+        .sort("t_us")
+    )
+    (first_us, before_us), (last_us, after_us) = awake.row(0), awake.row(-1)
+    return {
+        "delivery": summary["delivery_ratio"],
+        "latency_s": summary["delay_mean_s"],
+        "duty_pct": 100 * (after_us - before_us) / (last_us - first_us),
+        "hops": summary["hops_mean"],
+        "join_mean_s": summary["join_mean_s"],
+    }
+
+
+def ours(row, seeds=SEEDS, **more):
+    runs = []
+    parameters = workload(row["workload"], row["schedule"], row["period_s"], **more)
+    for seed in seeds:
+        with tempfile.TemporaryDirectory() as folder:
+            runs.append(
+                measured(mf.run("testbed", parameters, seed=seed, out=folder, figure=False))
+            )
+    return {name: statistics.mean(run[name] for run in runs) for name in QUANTITIES}
+
+
+def misses(row, means):
+    """The quantities that differ from TSCH-Sim's by more than is allowed."""
+    theirs = {name: row[f"{name}_mean"] for name in QUANTITIES}
+    ratio = {name: means[name] / theirs[name] if theirs[name] else 1 for name in QUANTITIES}
+    saturated = row["workload"].startswith("star") and theirs["delivery"] < 0.9
+    agrees = {
+        "delivery": abs(means["delivery"] - theirs["delivery"]) <= (0.03 if saturated else 0.01),
+        "latency_s": abs(ratio["latency_s"] - 1) <= 0.25,
+        "duty_pct": abs(ratio["duty_pct"] - 1) <= (0.1 if "sender" in row["schedule"] else 0.05),
+        "hops": abs(ratio["hops"] - 1) <= 0.03,
+        "join_mean_s": 0.5 <= ratio["join_mean_s"] <= 2,
+    }
+    if (row["workload"], row["schedule"]) == ("mesh100", "orchestra"):  # TSCH-Sim and Cooja differ
+        agrees |= {"delivery": means["delivery"] > 0.93, "latency_s": means["latency_s"] < 1.5}
+    return [name for name in QUANTITIES if not agrees[name]]
+
+
+def agreement():
+    """Each cell is ours / TSCH-Sim's."""
+    headers = "Delivery", "Delay, s", "Duty cycle, %", "Hops", "Join, s"
+    show = table("Workload", "Schedule", "Period, s", *headers, "Out of tolerance")
+    for row in reference():
+        means = ours(row)
+        cells = [
+            f"{means[name]:.{digits}f} / {theirs:.{digits}f}" if theirs else ""
+            for name, digits in zip(QUANTITIES, (3, 2, 2, 2, 0), strict=True)
+            for theirs in [row[f"{name}_mean"]]
+        ]
+        show(
+            row["workload"], row["schedule"], row["period_s"], *cells, " ".join(misses(row, means))
+        )
+
+
+def hour(name):
+    return workload(name, "orchestra", 60, duration_s=3600, drain_s=0)
+
+
+def speed():
+    show = table("Run", "CPU, s", "Peak memory, MB")
+    for title, scenario, parameters in [
+        ("The default `collection`", "collection", {}),
+        ("An hour of mesh100", "testbed", hour("mesh100")),
+    ]:
+        times_s = []
+        for _ in range(4):
+            start_s = time.process_time()
+            scratch_run(scenario, parameters=parameters)
+            times_s.append(time.process_time() - start_s)
+        show(title, f"{min(times_s):.2f}", "")
+    script = "from benchmarks.tsch import *; scratch_run('testbed', parameters=hour('mesh1000'))"
+    cost = measure("-c", script)
+    show("An hour of mesh1000, with start-up", f"{cost.cpu_s:.0f}", f"{cost.peak_mb:.0f}")
+
+
+def trace():
+    file = Path(os.environ.get("MOTEFIELD_DATA", "")) / "k7" / "grenoble.k7.gz"
+    if not file.is_file():
+        sys.exit("Set MOTEFIELD_DATA to the folder that holds k7/grenoble.k7.gz.")
+    show = table("Channels", "Delivery", "Delay, s", "Hops", "Duty cycle")
+    for hopping in None, SIXTEEN, (15,), (20,), (26,):
+        parameters = {"rssi_file": file, "mac": "tsch", "router": "rpl", "mac.hopping": hopping}
+        parameters |= {"period_s": 60, "duration_s": 48 * 3600}
+        summary, _ = scratch_run("testbed", parameters=parameters)
+        show(
+            "All 16" if hopping is SIXTEEN else ", ".join(map(str, hopping or (15, 25, 26, 20))),
+            f"{summary['delivery_ratio']:.2%}",
+            f"{summary['delay_mean_s']:.2f}",
+            f"{summary['hops_mean']:.2f}",
+            f"{summary['duty_cycle']:.2%}",
+        )
+
+
+if __name__ == "__main__":
+    PARTS = {"reference": agreement, "speed": speed, "trace": trace}
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()

@@ -56,7 +56,7 @@ class Medium:
         self.radios["loud_us"] = self.radios["deaf_until_us"] = NEVER
         self.radios["channel"] = profile.first_channel
         self.grids: Records = np.zeros(nodes, GRID)
-        self._plans = np.zeros((nodes, 1), np.int64)
+        self._plans = np.zeros((nodes, 1))
         self._clock = clock
         self._trace = trace
         self._legs = motion.legs
@@ -122,7 +122,8 @@ class Medium:
 
     def plan(self, node: int, hopping: Sequence[int], cells: Sequence[CellAddress]) -> None:
         """Notes where a slotted radio listens."""
-        row = [*hopping, *(number for cell in cells for number in cell)]
+        steps = [(channel, self._jamming(node, channel)) for channel in hopping]
+        row = [number for entry in (*steps, *cells) for number in entry]
         if len(row) > self._plans.shape[1]:
             self._plans = np.pad(self._plans, ((0, 0), (0, len(row))))
             self._bind()
@@ -144,13 +145,15 @@ class Medium:
         jammers = self._jammers.setdefault(node, [])
         (jammers.append if on else jammers.remove)((channel, power_dbm))
         self._feel_jammers(node)
+        for step in self._plans[node, : 2 * self.grids["hops"][node]].reshape(-1, 2):
+            step[1] = self._jamming(node, int(step[0]))
         changed = [channel, *(own for own, _ in jammers if channel is None)]
         powers = {own: self._jamming(node, own) for own in changed}
         noise_dbm = self.profile.noise_dbm
         return {own: noise_dbm + 10 * math.log10(p) if p else None for own, p in powers.items()}
 
     def _jamming(self, node: int, channel: int | None) -> float:
-        heard = (dbm for own, dbm in self._jammers[node] if own in (None, channel))
+        heard = (dbm for own, dbm in self._jammers.get(node, ()) if own in (None, channel))
         return sum((10 ** ((dbm - self.profile.noise_dbm) / 10) for dbm in heard), 0.0)
 
     def _feel_jammers(self, node: int) -> None:

@@ -228,7 +228,7 @@ def _contend_in_slot(
         if not 0 <= waited_us <= grid.guard_us:
             return MISTIMED
         if radio.locked == NONE:
-            radio.channel = hop(grid, plans, node, asn, offset)
+            hop(radio, grid, plans, node, asn, offset)
     fate = _contend(air, radio, signals, index, now_us, frame_us, 1)
     if fate == RECEIVED:
         book(radio, grid, asn, waited_us + frame_us, grid.guard_us)
@@ -256,7 +256,7 @@ def take_slot(
         grid.held_until_us = now_us + grid.ack_delay_us + frame_us
         radio.woken_us += frame_us
     else:
-        radio.channel = hop(grid, plans, node, asn, channel_offset)
+        hop(radio, grid, plans, node, asn, channel_offset)
         listens = listening_offset(grid, plans, node, asn) != NO_CELL
         book(radio, grid, asn, frame_us + wait_us, grid.guard_us * listens)
         grid.held_until_us = now_us + frame_us + grid.ack_delay_us + wait_us // 2

@@ -1,7 +1,8 @@
 """A radio that wakes by slots. Its idle cells are a table that the medium reads, and no events.
 
-A radio's row of `plans` has its hopping sequence, and then three numbers for each cell in which it
-listens, the most important first: the slotframe's length, the slot and the channel offset.
+A radio's row of `plans` has two numbers for each step of its hopping sequence: the channel, and the
+jamming there. Three follow for each cell in which it listens, the most important first: the
+slotframe's length, the slot and the channel offset.
 """
 
 import math
@@ -35,16 +36,17 @@ class SlotTiming(NamedTuple):
 
 
 @inlined
-def hop(grid: Record, plans: Records, node: int, asn: int, channel_offset: int) -> int:
-    """The channel of a cell, by IEEE 802.15.4's formula."""
-    return int(plans[node, (asn + channel_offset) % grid.hops])
+def hop(radio: Record, grid: Record, plans: Records, node: int, asn: int, offset: int) -> None:
+    """Tunes a radio to the channel of a cell, by IEEE 802.15.4's formula."""
+    place = 2 * ((asn + offset) % grid.hops)
+    radio.channel, radio.jamming = plans[node, place], plans[node, place + 1]
 
 
 @inlined
 def listening_offset(grid: Record, plans: Records, node: int, asn: int) -> int:
     """The channel offset on which a radio listens in a slot, or NO_CELL."""
-    for place in range(grid.hops, grid.hops + 3 * grid.cells, 3):
-        if asn % plans[node, place] == plans[node, place + 1]:
+    for place in range(2 * grid.hops, 2 * grid.hops + 3 * grid.cells, 3):
+        if asn % int(plans[node, place]) == plans[node, place + 1]:
             return int(plans[node, place + 2])
     return NO_CELL
 

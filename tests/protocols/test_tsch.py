@@ -264,3 +264,13 @@ def test_explain_and_the_figure_show_cells(run):
     ]
     with pytest.raises(mf.InputError, match="no schedule"):
         run("star", duration_s=1).figure("schedule")
+
+
+def test_a_jammer_spoils_only_its_channels_and_hopping_gets_round_it(run):
+    jam = mf.Jam(from_s=100, until_s=200, channels=[15, 20])
+    more = {"radio": CC2420, "parts": [jam], "duration_s": 300}
+    done = run(rig(mesh(2), {0: sending(1, 100, 2.9)}, mac=Tsch(Minimal(), **QUIET), **more))
+    jammed = pl.col("t_us").is_between(100e6, 200e6) & pl.col("radio_channel").is_in([15, 20])
+    assert set(notes(done).filter(jammed)["reason"]) == {"jammed"}
+    assert set(notes(done).filter(~jammed)["reason"]) == {None}
+    assert len(got(done)) == 100

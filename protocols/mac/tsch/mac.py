@@ -16,6 +16,7 @@ from protocols.mac.tsch.frames import (
     SLOT_US,
     EnhancedAck,
     EnhancedBeacon,
+    KeepAlive,
     Queued,
     slot_timing,
 )
@@ -30,6 +31,7 @@ from sim.trace.events.kinds import Reason
 from sim.trace.events.radio import DUPLICATE, NO_ACK, NO_CELL, NOT_JOINED, QUEUE_FULL, SCHEDULED
 
 HOPPING = (15, 25, 26, 20)
+TYING = ("data", KeepAlive.purpose)  # the purposes that make a receiver a next hop
 TIE_LIFETIME_S = 1800
 LONGEST_KEEP_ALIVE_S = 60
 
@@ -374,7 +376,7 @@ class Tsch(Mac):
             frame.sequence = queue.sequence = (queue.sequence + 1) % SEQUENCES
         frame.attempt += 1
         frame.cell = outlet.address
-        frame.to_next_hop = queue.to == self._time.parent or frame.message.purpose == "data"
+        frame.to_next_hop = queue.to == self._time.parent or frame.message.purpose in TYING
         self._sending, self._acked = queue, queue.to == BROADCAST
         airtime_us = self._radio.transmit_in_slot(frame, asn)
         self.node.after_us(airtime_us + self._ack_us, partial(self._settle, asn, outlet.shared))

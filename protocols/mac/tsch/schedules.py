@@ -43,7 +43,7 @@ class Ties(NamedTuple):
         id: The node's own number.
         time_source: The neighbour whose time it keeps.
         parent: The neighbour that its router has named.
-        next_hops: Those who have acknowledged its data, or a frame to them as its parent.
+        next_hops: Those who have acknowledged its data, a keep-alive, or a frame to its parent.
         children: Those for whom it is such a next hop.
     """
 

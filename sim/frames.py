@@ -8,6 +8,8 @@ from sim.trace.events.kinds import Reason
 
 BROADCAST = -1
 
+CellAddress = tuple[int, int, int]
+
 
 @dataclass(slots=True)
 class Frame:
@@ -24,7 +26,16 @@ class Frame:
     sequence: int = 0
     attempt: int = 1
     ack_of: str | None = None
-    cell: tuple[int, int, int] | None = None
+    cell: CellAddress | None = None
+
+
+class SlotTiming(NamedTuple):
+    """IEEE 802.15.4's timeslot template. A listener expects a frame in the middle of its wait."""
+
+    slot_us: int
+    guard_us: int
+    ack_delay_us: int
+    ack_wait_us: int
 
 
 class Outcome(NamedTuple):

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
+from sim.frames import CellAddress
 from sim.messages import Message
 from sim.radio import reception
 from sim.radio.propagation import Records
-from sim.radio.slots import CellAddress
 from sim.trace.events import radio as events
 from sim.trace.events.kinds import Kind
 from sim.trace.writer import EVENTS_PER_PART, TraceWriter

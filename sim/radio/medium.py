@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.clock import Clock
-from sim.frames import BROADCAST, Frame
+from sim.frames import BROADCAST, CellAddress, Frame
 from sim.kernels import bind
 from sim.messages import MUTABLE_TYPES, Message
 from sim.radio import reception
@@ -19,7 +19,7 @@ from sim.radio.links import Links, Motion
 from sim.radio.profiles import RadioProfile
 from sim.radio.propagation import Records
 from sim.radio.reception import NEVER, NONE
-from sim.radio.slots import GRID, CellAddress
+from sim.radio.slots import GRID
 from sim.streams import Streams
 from sim.trace.events.radio import ALSO_CARRIED
 from sim.trace.writer import EVENTS_PER_PART, TraceWriter

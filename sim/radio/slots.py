@@ -8,14 +8,12 @@ slotframe's length, the slot and the channel offset.
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from sim.frames import CellAddress
 from sim.kernels import record_type
 from sim.radio.propagation import Record, Records, inlined
 
 NO_CELL = -1
-
-CellAddress = tuple[int, int, int]
 
 # In true time. Frames of slot 0 are due at `origin_us`. `booked_us` is the time awake in the slot
 # `booked_asn`. Until `held_until_us` the radio is busy with a frame of its own.
@@ -24,15 +22,6 @@ GRID = record_type(
     + [(name, "i8") for name in ("held_until_us", "ack_from_us", "booked_asn", "booked_us")]
     + [(name, "i4") for name in ("hops", "cells", "guard_us", "ack_delay_us", "ack_wait_us")]
 )
-
-
-class SlotTiming(NamedTuple):
-    """IEEE 802.15.4's timeslot template. A listener expects a frame in the middle of its wait."""
-
-    slot_us: int
-    guard_us: int
-    ack_delay_us: int
-    ack_wait_us: int
 
 
 @inlined

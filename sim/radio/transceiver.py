@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable, Sequence
 
 from sim.clock import FIRST, Clock
-from sim.frames import BROADCAST, Frame
+from sim.frames import BROADCAST, CellAddress, Frame, SlotTiming
 from sim.radio.energy import EnergyMeter
 from sim.radio.medium import Medium, Receiver, ignore
 from sim.radio.reception import ASLEEP, DEAD, LISTENING, NEVER, SAMPLING, SLOTTED
-from sim.radio.slots import NO_CELL, CellAddress, SlotTiming, listening_share
+from sim.radio.slots import NO_CELL, listening_share
 
 
 class _Life:

@@ -4,10 +4,9 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from sim.frames import Frame, Outcome
+from sim.frames import Frame, Outcome, SlotTiming
 from sim.messages import Message, Packet
-from sim.radio.profiles import RadioProfile
-from sim.radio.slots import SlotTiming
+from sim.node import Node
 from sim.settings import InputError
 
 # Beyond a data frame's header, and beyond a plain ACK: 37 and 19 bytes on the usual radios.
@@ -63,9 +62,9 @@ class Queued(Frame):
     done: Callable[[Outcome], None] | None = None
 
 
-def slot_timing(profile: RadioProfile, slot_s: float | None, guard_s: float) -> SlotTiming:
+def slot_timing(node: Node, slot_s: float | None, guard_s: float) -> SlotTiming:
     """With no `slot_s`, the least multiple of 10 ms that holds the longest frame and its ACK."""
-    guard_us = round(guard_s * 1e6)
+    profile, guard_us = node.radio.profile, round(guard_s * 1e6)
     ack_delay_us = max(ACK_DELAY_US, profile.turnaround_symbols * profile.symbol_us)
     longest_us = profile.airtime_us(profile.max_frame_bytes)
     ack_us = profile.airtime_us(profile.ack_bytes + ACK_EXTRA_BYTES)

@@ -114,7 +114,7 @@ class Tsch(Mac):
         node = self.node
         self._radio = radio = node.radio
         self._hopping = self._checked_hopping()
-        self._timing = timing = slot_timing(radio.profile, self.slot_s, self.guard_s)
+        self._timing = timing = slot_timing(node, self.slot_s, self.guard_s)
         self._slot_us = timing.slot_us
         self._lead_us = RX_OFFSET_US + timing.guard_us // 2  # from a slot's start to its frame
         self._ack_bytes = radio.profile.ack_bytes + ACK_EXTRA_BYTES

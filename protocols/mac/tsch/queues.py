@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from protocols.mac.tsch.frames import Queued
-from sim.radio.slots import CellAddress
+from sim.frames import CellAddress
 
 
 class Outlet(NamedTuple):

@@ -51,6 +51,7 @@ def workload(name, schedule, period_s, **more):
         "period_s": period_s,
         "payload_bytes": PAYLOAD_BYTES,
         "fading_db": 0,
+        "traffic.from_s": from_s,
         "warmup_s": from_s,
         "drain_s": DRAIN_S,
         "duration_s": to_s + DRAIN_S,
@@ -126,7 +127,7 @@ def agreement():
 
 
 def hour(name):
-    return workload(name, "orchestra", 60, duration_s=3600, drain_s=0)
+    return workload(name, "orchestra", 60, duration_s=3600, drain_s=0) | {"traffic.from_s": 0}
 
 
 def speed():

@@ -45,14 +45,18 @@ class Scheduled(Traffic):
     """Its gaps depend on nothing that happens, so the readings of a dead node can be counted.
 
     Args:
+        from_s: The gaps start at this time, so that the network can form first.
         until_s: No packet is made after this time, so that the last ones can arrive.
     """
 
     _: KW_ONLY
+    from_s: NonNegative = 0
     until_s: NonNegative | None = None
 
     def run(self) -> None:
         node, gaps_s = self.node, self.gaps_s()
+        if (wait_s := self.from_s - node.now) > 0:
+            gaps_s = (gap_s + wait_s * (number == 0) for number, gap_s in enumerate(gaps_s))
         if (until_s := self.until_s) is not None:
             gaps_s = itertools.takewhile(lambda gap_s: node.now + gap_s <= until_s, gaps_s)
         self.node.take_readings(gaps_s, self.payload_bytes, self.node.need(Router).send)

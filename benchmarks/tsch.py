@@ -139,10 +139,10 @@ def speed():
         times_s = []
         for _ in range(4):
             start_s = time.process_time()
-            scratch_run(scenario, parameters=parameters)
+            scratch_run(scenario, **parameters)
             times_s.append(time.process_time() - start_s)
         show(title, f"{min(times_s):.2f}", "")
-    script = "from benchmarks.tsch import *; scratch_run('testbed', parameters=hour('mesh1000'))"
+    script = "from benchmarks.tsch import *; scratch_run('testbed', **hour('mesh1000'))"
     cost = measure("-c", script)
     show("An hour of mesh1000, with start-up", f"{cost.cpu_s:.0f}", f"{cost.peak_mb:.0f}")
 
@@ -155,7 +155,7 @@ def trace():
     for hopping in None, SIXTEEN, (15,), (20,), (26,):
         parameters = {"rssi_file": file, "mac": "tsch", "router": "rpl", "mac.hopping": hopping}
         parameters |= {"period_s": 60, "duration_s": 48 * 3600}
-        summary, _ = scratch_run("testbed", parameters=parameters)
+        summary, _ = scratch_run("testbed", **parameters)
         show(
             "All 16" if hopping is SIXTEEN else ", ".join(map(str, hopping or (15, 25, 26, 20))),
             f"{summary['delivery_ratio']:.2%}",

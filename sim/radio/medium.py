@@ -55,6 +55,7 @@ class Medium:
             self.radios[name] = NONE
         self.radios["loud_us"] = self.radios["deaf_until_us"] = NEVER
         self.radios["channel"] = profile.first_channel
+        self.arrivals_us: NDArray[np.int64] = self.radios["arrived_us"]
         self.grids: Records = np.zeros(nodes, GRID)
         self._plans = np.zeros((nodes, 1))
         self._clock = clock

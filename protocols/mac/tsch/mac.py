@@ -75,7 +75,7 @@ class Tsch(Mac):
     __slots__ = (
         *("_ack_bytes", "_ack_us", "_acked", "_beacon_due_us", "_beacon_period_s", "_cells"),
         *("_children", "_due", "_hopping", "_last_heard", "_lead_us", "_next_hops", "_outlets"),
-        *("_queues", "_radio", "_sending", "_slot_us", "_time", "_timing"),
+        *("_last_own_try", "_queues", "_radio", "_sending", "_slot_us", "_time", "_timing"),
     )
 
     schedule: Schedule = dataclasses.field(default_factory=Orchestra)
@@ -121,6 +121,7 @@ class Tsch(Mac):
         if radio.profile.max_payload_bytes < BEACON_BYTES:
             raise InputError("Tsch: this radio's frames are too small for an enhanced beacon.")
         self._ack_us = timing.ack_delay_us + radio.airtimes_us[self._ack_bytes] + timing.ack_wait_us
+        self._last_own_try = max(self.retries - self.schedule.fallback_tries, 0)
         self._cells: dict[Cell, None] = {}
         self._outlets: dict[int, list[Outlet]] = {}
         self._queues: dict[int, Queue] = {}
@@ -295,10 +296,6 @@ class Tsch(Mac):
         if own and not (frames and frames[0].attempt > self._last_own_try):
             return own
         return self._outlets.get(ANY_FRAME) or own or ()
-
-    @property
-    def _last_own_try(self) -> int:
-        return max(self.retries - self.schedule.fallback_tries, 0)
 
     def _plan(self, queue: Queue) -> None:
         """Enters a queue for the next slot that has a cell for it, and has not begun."""

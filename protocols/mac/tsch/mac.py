@@ -187,7 +187,8 @@ class Tsch(Mac):
 
     def broadcast_s(self, payload_bytes: int) -> float:
         """A broadcast takes up one of the cells that all neighbours share."""
-        return self._broadcast_slots() * self._slot_us / 1e6
+        slot_us = slot_timing(self.node, self.slot_s, self.guard_s).slot_us
+        return self._broadcast_slots() * slot_us / 1e6
 
     def _broadcast_slots(self) -> float:
         cells = [cell for cell in self.schedule.cells(Ties(0)) if cell.to == ANY_FRAME]
@@ -207,7 +208,7 @@ class Tsch(Mac):
     def advertise(self, interval_s: float | None) -> None:
         before = self._beacon_period_s
         self._beacon_period_s = interval_s and self.beacon_s and min(interval_s, self.beacon_s)
-        if self._beacon_period_s is None or before is None:
+        if (self._beacon_period_s is None) != (before is None):
             self._beacon_due_us = None
             self._replan()
 

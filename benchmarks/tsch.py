@@ -3,6 +3,7 @@
 `python -m benchmarks.tsch [reference] [speed] [trace]`; by default all three.
 """
 
+import logging
 import os
 import statistics
 import sys
@@ -18,15 +19,15 @@ from benchmarks.timing import measure, scratch_run, table
 TABLES = Path(__file__).parents[1] / "tests" / "tsch-tables"
 SEEDS = range(1, 6)
 DRAIN_S = 60
-PAYLOAD_BYTES = 52  # in a frame of 80 bytes and a checksum
+PAYLOAD_BYTES = 53  # in a frame of 80 bytes and a checksum
 QUANTITIES = ("delivery", "latency_s", "duty_pct", "hops", "join_mean_s")
-# Nodes start joined, and once RPL has a parent it keeps it and falls all but silent.
+# Nodes start joined, and keep the parent that a first DIO gives them. Only the sink sends any more.
 STAR = {
     "mac.start_joined": True,
     "mac.beacon_s": None,
     "router.probing_s": None,
     "router.route_lifetime_s": None,
-    "router.dio_redundancy": 1,
+    "router.leaf_roles": ["sensor"],
     "router.max_link_etx": 100,
     "router.max_rank_increase": 65_535,
 }
@@ -166,6 +167,7 @@ def trace():
 
 
 if __name__ == "__main__":
+    logging.getLogger("motefield").setLevel(logging.ERROR)
     PARTS = {"reference": agreement, "speed": speed, "trace": trace}
     for part in sys.argv[1:] or PARTS:
         PARTS[part]()

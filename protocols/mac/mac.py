@@ -24,6 +24,11 @@ class Mac(Protocol):
         return self.sleep_s + profile.airtime_us(payload_bytes + profile.mac_bytes) / 1e6
 
     @property
+    def is_joined(self) -> bool:
+        """Whether it can send. Until then messages wait."""
+        return True
+
+    @property
     def total_frames(self) -> int | None:
         """If set, the forwarder queues no more than this, and leaves all retries to the MAC."""
         return None

@@ -117,7 +117,7 @@ def test_a_backoff_lets_so_many_cells_pass(cells, asn, passed):
     outlets = [Outlet(0, (length, slot % length, 0), True) for length, slot in cells]
     coming = [n for n in range(asn + 1, 300) if any(n % a == b % a for a, b in cells)]
     queue = Queue(1, 1, 0)
-    queue.back_off(outlets, asn, passed)
+    queue.back_off([outlet.address for outlet in outlets], asn, passed)
     assert queue.next_cell(outlets, asn + 1)[0] == coming[passed]
 
 

@@ -76,6 +76,7 @@ class Tsch(Mac):
         *("_ack_bytes", "_ack_us", "_acked", "_beacon_due_us", "_beacon_period_s", "_cells"),
         *("_children", "_due", "_hopping", "_last_heard", "_lead_us", "_next_hops", "_outlets"),
         *("_last_own_try", "_queues", "_radio", "_sending", "_slot_us", "_time", "_timing"),
+        "_shared",
     )
 
     schedule: Schedule = dataclasses.field(default_factory=Orchestra)
@@ -195,6 +196,10 @@ class Tsch(Mac):
         return 1 / (sum(1 / max(cell.slotframe, 1) for cell in cells) or 1)
 
     @property
+    def is_joined(self) -> bool:
+        return self._time.joined
+
+    @property
     def total_frames(self) -> int | None:
         return self.queue_frames or 2**62
 
@@ -226,6 +231,8 @@ class Tsch(Mac):
         for rank, cell in enumerate(cells):
             if cell.to is not None:
                 self._outlets.setdefault(cell.to, []).append(Outlet(rank, cell[:3], cell.shared))
+        # As in Contiki-NG, a backoff counts the shared cells to all neighbours.
+        self._shared = [cell[:3] for cell in cells if cell.shared and cell.to is not None]
         if time.joined:
             listening = [cell[:3] for cell in cells if cell.listens]
             self._radio.follow(self._timing, self._hopping, listening, self.capture_db)
@@ -313,10 +320,10 @@ class Tsch(Mac):
             self._wake_for(asn)
 
     def _plan_beacon(self) -> None:
-        if self._beacon_period_s and self._time.joined:
+        if self.beacon_s and self._beacon_period_s and self._time.joined:
             now_us, queue = self.node.now_us, self._queues[BEACONS]
             if self._beacon_due_us is None:
-                first_s = self._beacon_period_s * self.random.random()
+                first_s = self.beacon_s * self.random.random()
                 self._beacon_due_us = now_us + int(first_s * 1e6)
             queue.ready_asn = (self._beacon_due_us - self._time.origin_us) // self._slot_us
             self._plan(queue)
@@ -390,7 +397,7 @@ class Tsch(Mac):
             queue.exponent, queue.backoff_asn = self.min_exponent, 0
         elif shared:
             queue.exponent = min(queue.exponent + 1, self.max_exponent)
-            queue.back_off(self._outlets_of(queue), asn, self.random.getrandbits(queue.exponent))
+            queue.back_off(self._shared, asn, self.random.getrandbits(queue.exponent))
         if queue.frames:
             self._plan(queue)
         if is_over:

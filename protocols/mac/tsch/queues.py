@@ -42,9 +42,8 @@ class Queue:
         assert best is not None
         return best
 
-    def back_off(self, outlets: Sequence[Outlet], asn: int, cells: int) -> None:
-        """Lets so many shared cells after `asn` pass."""
-        shared = [outlet.address for outlet in outlets if outlet.shared]
+    def back_off(self, shared: Sequence[CellAddress], asn: int, cells: int) -> None:
+        """Lets so many of the `shared` cells after `asn` pass."""
         if len(shared) == 1 and cells:  # the usual case, at one stride
             asn, cells = asn + (cells - 1) * shared[0][0], 1
         for _ in range(cells if shared else 0):

@@ -320,10 +320,10 @@ class Tsch(Mac):
             self._wake_for(asn)
 
     def _plan_beacon(self) -> None:
-        if self._beacon_period_s and self._time.joined:
+        if self.beacon_s and self._beacon_period_s and self._time.joined:
             now_us, queue = self.node.now_us, self._queues[BEACONS]
             if self._beacon_due_us is None:
-                first_s = self._beacon_period_s * self.random.random()
+                first_s = self.beacon_s * self.random.random()
                 self._beacon_due_us = now_us + int(first_s * 1e6)
             queue.ready_asn = (self._beacon_due_us - self._time.origin_us) // self._slot_us
             self._plan(queue)

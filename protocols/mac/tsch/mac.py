@@ -167,7 +167,7 @@ class Tsch(Mac):
         return Timekeeper(
             self.node,
             self.random,
-            slot_us=self._slot_us,
+            timing=self._timing,
             hopping=self._hopping,
             scan_s=self.scan_s,
             keep_alive_s=keep_alive_s,

@@ -5,13 +5,15 @@ from collections.abc import Callable, Sequence
 from random import Random
 
 from protocols.mac.tsch.frames import EnhancedBeacon, KeepAlive
-from sim.frames import Outcome
+from sim.frames import Outcome, SlotTiming
 from sim.node import Node, Timer
 from sim.trace.events.kinds import Reason
 from sim.trace.events.radio import SOURCE_SILENT, SYNC_LOST, SYNCED, TIME_LOOP
 
 MAX_METRIC = 255
 MAX_METRIC_RISE = 6
+RECALL_S = 600
+EVERY_SLOT = (1, 0, 0)
 
 
 class Timekeeper:
@@ -27,7 +29,7 @@ class Timekeeper:
         node: Node,
         random: Random,
         *,
-        slot_us: int,
+        timing: SlotTiming,
         hopping: Sequence[int],
         scan_s: float,
         keep_alive_s: float | None,
@@ -42,7 +44,9 @@ class Timekeeper:
         self.metric = self._lowest_metric = MAX_METRIC
         self._node = node
         self._random = random
-        self._slot_us = slot_us
+        self._slot_us = timing.slot_us
+        self._whole_slots = timing._replace(guard_us=timing.slot_us)
+        self._recall_until_s = 0.0
         self._hopping = hopping
         self._scan_s = scan_s
         self._keep_alive_s = keep_alive_s or math.inf
@@ -66,7 +70,14 @@ class Timekeeper:
         self._adopt(None)
 
     def scan(self) -> None:
-        self._node.radio.channel = self._random.choice(self._hopping)
+        """A node that has just left may still know the slot, so half of its scans hop."""
+        radio = self._node.radio
+        if self._node.now < self._recall_until_s and self._random.random() < 0.5:
+            radio.follow(self._whole_slots, self._hopping, [EVERY_SLOT])
+            radio.align(self.origin_us)
+        else:
+            radio.listen()
+            radio.channel = self._random.choice(self._hopping)
         self._set_timer(self._scan_s, self.scan)
 
     def hear_beacon(self, beacon: EnhancedBeacon, sender: int, rssi_dbm: int) -> None:
@@ -124,6 +135,7 @@ class Timekeeper:
     def _leave(self, reason: Reason) -> None:
         self._node.record(SYNC_LOST, peer=self.source, reason=reason)
         self.joined, self.source, self.metric = False, None, MAX_METRIC
+        self._recall_until_s = self._node.now + RECALL_S
         self._changed()
         self.scan()
 

@@ -17,7 +17,7 @@ import motefield as mf
 from benchmarks.timing import measure, scratch_run, table
 
 TABLES = Path(__file__).parents[1] / "tests" / "tsch-tables"
-SEEDS = range(1, 6)
+SEEDS = range(1, 11)
 DRAIN_S = 60
 PAYLOAD_BYTES = 53  # in a frame of 80 bytes and a checksum
 QUANTITIES = ("delivery", "latency_s", "duty_pct", "hops", "join_mean_s")
@@ -153,7 +153,7 @@ def trace():
     if not file.is_file():
         sys.exit("Set MOTEFIELD_DATA to the folder that holds k7/grenoble.k7.gz.")
     show = table("Channels", "Delivery", "Delay, s", "Hops", "Duty cycle")
-    for hopping in None, SIXTEEN, (15,), (20,), (26,):
+    for hopping in None, SIXTEEN, (26,):
         parameters = {"rssi_file": file, "mac": "tsch", "router": "rpl", "mac.hopping": hopping}
         parameters |= {"period_s": 60, "duration_s": 48 * 3600}
         summary, _ = scratch_run("testbed", **parameters)

@@ -71,7 +71,7 @@ class NetworkLayer:
         self._links = links
         self._queues: dict[Destination, DataQueue] = {}
         self._data: dict[Destination, DataQueue] = {}  # those in use, in the order of their turns
-        self._control = ControlQueue(node, table)
+        self._control = ControlQueue(node, table, limits)
         self._handlers: dict[type[Message], Callable[[Any, int], None]] = {}
         self._sending: DataQueue | ControlQueue | None = None
         self._busy = self._held = self._gathering = False
@@ -146,7 +146,7 @@ class NetworkLayer:
         self._sending.sent(outcome.failure)
         if isinstance(queue := self._sending, DataQueue) and not queue.packets:
             del self._data[queue.to]
-        if outcome.failure:
+        if outcome.failure and not (outcome.attempts and self._limits.mac_persists):
             self._node.after(self._links.pause_s(), self._resume)
         else:
             self._resume()

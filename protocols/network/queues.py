@@ -27,10 +27,13 @@ CONTROL_TRIES = 4
 
 @dataclass(frozen=True, slots=True)
 class Limits:
+    """If the `mac_persists`, its own retries and backoffs are all that a frame gets."""
+
     tries: int
     patience_s: float
     queue_packets: int
     hop_limit: int
+    mac_persists: bool = False
 
 
 @dataclass(slots=True)
@@ -123,7 +126,8 @@ class ControlQueue:
     One with no next hop is lost, and one can come twice, so senders repeat until they are answered.
     """
 
-    def __init__(self, node: Node, table: RoutingTable) -> None:
+    def __init__(self, node: Node, table: RoutingTable, limits: Limits) -> None:
+        self._tries = 1 if limits.mac_persists else CONTROL_TRIES
         self.datagrams: dict[object, Datagram] = {}
         self._node = node
         self._table = table
@@ -151,7 +155,7 @@ class ControlQueue:
 
     def sent(self, failure: Reason | None) -> None:
         self._failures += 1
-        if not failure or self._failures >= CONTROL_TRIES:
+        if not failure or self._failures >= self._tries:
             self._failures = 0
             for key, datagram in self._sending.items():
                 if self.datagrams[key] is datagram:

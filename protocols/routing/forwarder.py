@@ -8,6 +8,7 @@ from pydantic import Field
 
 from protocols.links.beacons import BeaconLinks, Beacons
 from protocols.links.estimator import Neighbour
+from protocols.mac.mac import Mac
 from protocols.network.table import HEAD, SINK, RoutingTable, Upward
 from protocols.routing.adverts import TO_SINKS
 from protocols.routing.gradient import Gradient, hop_cost
@@ -96,6 +97,8 @@ class Forwarder(MultiHop):
     def _toward_sinks(self, *, first_leg: bool) -> Gradient:
         cost = self.link_cost if first_leg else float
         gradient = Gradient(self.node, TO_SINKS, cost, relays=self.relays, names_head=first_leg)
+        mac = self.node.need(Mac)
+        gradient.on_change(lambda: mac.set_parent(gradient.parent.id if gradient.parent else None))
         if self.node.role in self.sink_roles:
             self.node.after(0, lambda: gradient.lead(events.IS_SINK))
         return gradient

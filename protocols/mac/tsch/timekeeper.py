@@ -12,7 +12,7 @@ from sim.trace.events.radio import SOURCE_SILENT, SYNC_LOST, SYNCED, TIME_LOOP
 
 MAX_METRIC = 255
 MAX_METRIC_RISE = 6
-RECALL_S = 600
+RECALL_S = 180
 EVERY_SLOT = (1, 0, 0)
 
 
@@ -46,7 +46,8 @@ class Timekeeper:
         self._random = random
         self._slot_us = timing.slot_us
         self._whole_slots = timing._replace(guard_us=timing.slot_us)
-        self._recall_until_s = 0.0
+        self._recall_until_s = self._wary_until_s = 0.0
+        self._left_metric = MAX_METRIC
         self._hopping = hopping
         self._scan_s = scan_s
         self._keep_alive_s = keep_alive_s or math.inf
@@ -86,6 +87,8 @@ class Timekeeper:
             is_better = metric < self.metric and self.parent is None
             if self.joined and not (is_better or (sender == self.parent and self.metric)):
                 return
+            if beacon.join_metric > self._left_metric and self._node.now < self._wary_until_s:
+                return  # it may be keeping this node's own lost time
             self._lowest_metric = MAX_METRIC
         self.metric = min(metric, MAX_METRIC)
         if metric < self._lowest_metric:
@@ -134,6 +137,8 @@ class Timekeeper:
 
     def _leave(self, reason: Reason) -> None:
         self._node.record(SYNC_LOST, peer=self.source, reason=reason)
+        self._left_metric = self._lowest_metric
+        self._wary_until_s = self._node.now + 2 * self._desync_s
         self.joined, self.source, self.metric = False, None, MAX_METRIC
         self._recall_until_s = self._node.now + RECALL_S
         self._changed()

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from protocols.links.stats import LinkStats, MeasuredLink
 from protocols.links.trickle import Trickle
+from protocols.mac.mac import Mac
 from protocols.network.table import Destination
 from protocols.routing.rpl.configuration import Configuration
 from protocols.routing.rpl.downward import DownwardRoutes
@@ -218,7 +219,7 @@ class Dodag:
             self._move(parent, dio.root, cause)
         elif dio.dtsn != self._parents_dtsn:
             self._register()
-            if self.children:
+            if self.children and self._settings.is_eager:
                 self._reset(events.NEW_DTSN)
         elif abs(self.rank - self._announced_rank) > (
             NEWSWORTHY_HOPS * self._settings.min_hop_rank_increase
@@ -284,7 +285,8 @@ class Dodag:
     def _plan_dis(self, delay_s: float) -> None:
         def solicit() -> None:
             if not self.is_joined:
-                self._node.send(Dis(self._instance))
+                if self._node.need(Mac).is_joined:
+                    self._node.send(Dis(self._instance))
                 self._plan_dis(self._settings.dis_interval_s * self._random.uniform(0.5, 1.5))
 
         if self._soliciting:

@@ -37,6 +37,7 @@ class DownwardRoutes:
         self._node = node
         self._delay_s = configuration.dao_delay_s
         self._lifetime_s = configuration.route_lifetime_s or 0
+        self._withdraws = configuration.is_eager
         self._instance = instance
         self._links = links
         self._random = random
@@ -50,7 +51,7 @@ class DownwardRoutes:
     def follow(self, parent: Neighbour | None) -> None:
         """Registers with the parent soon, and withdraws from the last one if that is another."""
         if parent is not self._parent:
-            if self._parent and self._registered:
+            if self._parent and self._registered and self._withdraws:
                 self._links.insist(self._own_dao(0), self._parent)
             self._parent, self._registered = parent, False
         self._plan(self._delay_s * self._random.uniform(0.5, 1.5))

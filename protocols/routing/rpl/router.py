@@ -6,7 +6,7 @@ from typing import Any
 
 from protocols.links.estimator import Neighbour
 from protocols.links.stats import LinkStats, MeasuredLink
-from protocols.mac.mac import check_broadcasts
+from protocols.mac.mac import Mac, check_broadcasts
 from protocols.network.table import HEAD, SINK, RoutingTable, Upward
 from protocols.routing.gradient import Gradient
 from protocols.routing.router import Election
@@ -56,6 +56,10 @@ class Rpl(Configuration):
             election.gradient.on_change(partial(self._follow_election, election.gradient))
             self.dodags[HEAD].confine(None)
             node.after(0, partial(self._follow_election, election.gradient))
+        if SINK in kinds:
+            tell_mac = partial(_tell_mac, node.need(Mac), self.dodags[SINK])
+            self.dodags[SINK].on_change(tell_mac)
+            node.after(0, tell_mac)
         if SINK in kinds and node.role in self.sink_roles:
             node.after(0, lambda: self.dodags[SINK].lead(events.IS_SINK))
 
@@ -102,6 +106,11 @@ class Rpl(Configuration):
             else:
                 node.record(events.SINK_ROUTE, peer=peer, cost=cost)
         self.network.pump()
+
+
+def _tell_mac(mac: Mac, dodag: Dodag) -> None:
+    mac.set_parent(dodag.parent.id if dodag.parent else None)
+    mac.advertise(dodag.trickle_interval_s)
 
 
 def _way(dodag: Dodag) -> Upward:

@@ -35,7 +35,7 @@ def test_eight_transmissions_and_sixteen_frames_are_totals(run, router):
             field=mf.Points([(0, 0), (1, 0)], roles={0: "sink"}),
             channel=mf.LinkTable(links),
             stack={"sink": stack, "sensor": [*stack, mf.Burst(0.3, packets=20, from_s=600)]},
-            duration_s=20_000,
+            duration_s=8000,
         )
     )
     attempts = done.events("sent").filter(purpose="data").group_by("packet").len()["len"]

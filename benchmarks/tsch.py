@@ -31,7 +31,6 @@ STAR = {
     "router.max_link_etx": 100,
     "router.max_rank_increase": 65_535,
 }
-SIXTEEN = (16, 17, 23, 18, 26, 15, 25, 22, 19, 11, 12, 13, 24, 14, 20, 21)
 
 
 def reference():
@@ -153,12 +152,12 @@ def trace():
     if not file.is_file():
         sys.exit("Set MOTEFIELD_DATA to the folder that holds k7/grenoble.k7.gz.")
     show = table("Channels", "Delivery", "Delay, s", "Hops", "Duty cycle")
-    for hopping in None, SIXTEEN, (26,):
+    for hopping in (15, 25, 26, 20), (26,):
         parameters = {"rssi_file": file, "mac": "tsch", "router": "rpl", "mac.hopping": hopping}
         parameters |= {"period_s": 60, "duration_s": 48 * 3600}
         summary, _ = scratch_run("testbed", **parameters)
         show(
-            "All 16" if hopping is SIXTEEN else ", ".join(map(str, hopping or (15, 25, 26, 20))),
+            ", ".join(map(str, hopping)),
             f"{summary['delivery_ratio']:.2%}",
             f"{summary['delay_mean_s']:.2f}",
             f"{summary['hops_mean']:.2f}",

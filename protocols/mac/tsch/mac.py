@@ -231,8 +231,10 @@ class Tsch(Mac):
         for rank, cell in enumerate(cells):
             if cell.to is not None:
                 self._outlets.setdefault(cell.to, []).append(Outlet(rank, cell[:3], cell.shared))
-        # As in Contiki-NG, a backoff counts the shared cells to all neighbours.
-        self._shared = [cell[:3] for cell in cells if cell.shared and cell.to is not None]
+        # As in Contiki-NG, a backoff counts the shared cells to other neighbours too. But only
+        # three, or relays with many children would hardly wait, and swamp their parent's cell.
+        shared = [cell[:3] for cell in cells if cell.shared and cell.to is not None]
+        self._shared = shared[:-1][:2] + shared[-1:]
         if time.joined:
             listening = [cell[:3] for cell in cells if cell.listens]
             self._radio.follow(self._timing, self._hopping, listening, self.capture_db)

@@ -82,10 +82,21 @@ from protocols.localization.solvers import (
     Swarm,
 )
 from protocols.localizer import Estimate, Localizer
-from protocols.mac.choices import MACS
+from protocols.mac.choices import MACS, SCHEDULES
 from protocols.mac.csma import Csma
 from protocols.mac.lpl import Lpl
 from protocols.mac.mac import Mac
+from protocols.mac.tsch.mac import Tsch
+from protocols.mac.tsch.schedules import (
+    ANY_FRAME,
+    BEACONS,
+    Cell,
+    Minimal,
+    Orchestra,
+    OrchestraSender,
+    Schedule,
+    Ties,
+)
 from protocols.routing.admission import Admission
 from protocols.routing.adverts import Claim
 from protocols.routing.central.routers import Central, Dijkstra, Recurrent
@@ -160,6 +171,8 @@ from sim.world.stopping import StopWhenAllDead, StopWhenQuiet
 from sim.world.world import Part, World
 
 __all__ = [
+    "ANY_FRAME",
+    "BEACONS",
     "BROADCAST",
     "CC2420",
     "CLUSTERINGS",
@@ -177,6 +190,7 @@ __all__ = [
     "ROTATIONS",
     "ROUTE",
     "ROUTERS",
+    "SCHEDULES",
     "SENT",
     "SINK_ROLES",
     "SUB_GHZ",
@@ -195,6 +209,7 @@ __all__ = [
     "Burst",
     "CShaped",
     "Calibrating",
+    "Cell",
     "Central",
     "Channel",
     "Choice",
@@ -257,6 +272,7 @@ __all__ = [
     "Mac",
     "MarkovNetwork",
     "Message",
+    "Minimal",
     "Minimum",
     "Motes",
     "Move",
@@ -267,6 +283,8 @@ __all__ = [
     "Nodes",
     "NonNegative",
     "Optimizer",
+    "Orchestra",
+    "OrchestraSender",
     "Outcome",
     "Packet",
     "Part",
@@ -314,6 +332,7 @@ __all__ = [
     "Rpl",
     "Run",
     "Scenario",
+    "Schedule",
     "Searching",
     "Sep",
     "Serial8",
@@ -336,6 +355,7 @@ __all__ = [
     "Sweep",
     "SweepError",
     "Teamwork",
+    "Ties",
     "Timeline",
     "Timestamp",
     "Tour",
@@ -343,6 +363,7 @@ __all__ = [
     "TrackedAnimals",
     "Tracks",
     "Traffic",
+    "Tsch",
     "TwoSlope",
     "Uav",
     "Uniform",

@@ -3,14 +3,14 @@
 import copy
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sim.clock import Clock
-from sim.frames import BROADCAST, Frame
+from sim.frames import BROADCAST, CellAddress, Frame
 from sim.kernels import bind
 from sim.messages import MUTABLE_TYPES, Message
 from sim.radio import reception
@@ -20,6 +20,7 @@ from sim.radio.links import Links, Motion
 from sim.radio.profiles import RadioProfile
 from sim.radio.propagation import Records
 from sim.radio.reception import NEVER, NONE
+from sim.radio.slots import GRID
 from sim.streams import Streams
 from sim.trace.events.radio import ALSO_CARRIED
 from sim.trace.writer import EVENTS_PER_PART, TraceWriter
@@ -57,6 +58,9 @@ class Medium:
             self.radios[name] = NONE
         self.radios["loud_us"] = self.radios["deaf_until_us"] = NEVER
         self.radios["channel"] = profile.first_channel
+        self.arrivals_us: NDArray[np.int64] = self.radios["arrived_us"]
+        self.grids: Records = np.zeros(nodes, GRID)
+        self._plans = np.zeros((nodes, 1))
         self._clock = clock
         self._trace = trace
         self._legs = motion.legs
@@ -97,7 +101,7 @@ class Medium:
             sender,
             frame.destination,
             packets[0].id if packets else NONE,
-            labels.setdefault((type(message), frame.ack_of), len(labels)),
+            labels.setdefault((type(message), frame.ack_of, frame.cell), len(labels)),
             frame.size_bytes,
             airtime_us,
             frame.sequence,
@@ -125,6 +129,16 @@ class Medium:
             else:
                 self.handlers[type(message)][node](own.message, sender, rssi_dbm)
 
+    def plan(self, node: int, hopping: Sequence[int], cells: Sequence[CellAddress]) -> None:
+        """Notes where a slotted radio listens."""
+        steps = [(channel, self._jamming(node, channel)) for channel in hopping]
+        row = [number for entry in (*steps, *cells) for number in entry]
+        if len(row) > self._plans.shape[1]:
+            self._plans = np.pad(self._plans, ((0, 0), (0, len(row))))
+            self._bind()
+        self._plans[node, : len(row)] = row
+        self.grids["hops"][node], self.grids["cells"][node] = len(hopping), len(cells)
+
     def tune(self, node: int, channel: int) -> None:
         reception.tune(self._air, self.radios, self._signals, node, self._clock.now_us, channel)
         if node in self._jammers:
@@ -140,13 +154,15 @@ class Medium:
         jammers = self._jammers.setdefault(node, [])
         (jammers.append if on else jammers.remove)((channel, power_dbm))
         self._feel_jammers(node)
+        for step in self._plans[node, : 2 * self.grids["hops"][node]].reshape(-1, 2):
+            step[1] = self._jamming(node, int(step[0]))
         changed = [channel, *(own for own, _ in jammers if channel is None)]
         powers = {own: self._jamming(node, own) for own in changed}
         noise_dbm = self.profile.noise_dbm
         return {own: noise_dbm + 10 * math.log10(p) if p else None for own, p in powers.items()}
 
     def _jamming(self, node: int, channel: int | None) -> float:
-        heard = (dbm for own, dbm in self._jammers[node] if own in (None, channel))
+        heard = (dbm for own, dbm in self._jammers.get(node, ()) if own in (None, channel))
         return sum((10 ** ((dbm - self.profile.noise_dbm) / 10) for dbm in heard), 0.0)
 
     def _feel_jammers(self, node: int) -> None:
@@ -168,10 +184,14 @@ class Medium:
     def _bind(self) -> None:
         state = (self._air, self.radios, self._signals)
         paths = (self.links.channel, self._legs, self.links.starts, self.links.records)
+        slots = (self.grids, self._plans)
         outputs = (self._decoded, self._log.rows)
         self._air["stale_us"] = self.links.stale_us
         self.begin: Callable[[int, int, int, int], bool] = bind(
-            reception.begin, state + paths, 0, 0, 0, 0
+            reception.begin, state + paths + slots, 0, 0, 0, 0
+        )
+        self.take_slot: Callable[[int, int, int, int, int, bool], None] = bind(
+            reception.take_slot, state[1:] + slots, 0, 0, 0, 0, 0, True
         )
         self._end = bind(reception.end, state + outputs, 0, 0, True, *[0] * 8)
         self.is_clear: Callable[[int, int], bool] = bind(reception.is_clear, state, 0, 0)

@@ -6,13 +6,21 @@ import numpy as np
 
 from protocols.localization.ranging import Floats, PathLoss, Ranging
 from protocols.localization.rounds import PURPOSE, RoundLocalizer, TableRows
-from protocols.localization.solvers import LEAST_REFERENCES, Solved, Solver, Swarm
+from protocols.localization.solvers import (
+    LEAST_REFERENCES,
+    Solved,
+    Solver,
+    Swarm,
+    spread_operations,
+)
 from protocols.localization.surveying import Surveyor
 from protocols.localizer import Estimate
 from sim.messages import Message
 from sim.settings import PositiveCount, settings
 from sim.trace.events.localization import TOO_FEW_REFERENCES
 from sim.wire import U8
+
+USUAL_REFERENCES = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,20 +134,26 @@ class Promotion(RoundLocalizer):
         )
 
     def _start_solving(self, loss: PathLoss, ranging: Ranging) -> None:
-        """References that are heard meanwhile count too, as if it read its table as it went.
-
-        Otherwise a slower solver would have fewer of them, and pass for a less accurate one.
+        """The order in which nodes finish must not depend on the solver, or a slow one would pass
+        for an inaccurate one. So a node with few references, whose solve is short and poor, waits
+        as long as a usual one takes. References that are heard meanwhile count too.
         """
         heard, senders = self._references, set(self._references)
-
         if not (first := self._solve(loss, ranging)):
             return
+        count = len(senders)
+        usual, own = (self._work(n) for n in (max(count, USUAL_REFERENCES), count))
+        cycles = first.operations * self.cycles_per_operation * (usual / own - 1)
 
         def finish() -> None:
             has_news = self._references is heard and heard.keys() != senders
             self._conclude(((has_news and self._solve(loss, ranging)) or first).estimate)
 
-        self.compute(first.operations, finish)
+        self.compute(first.operations, finish, cycles / self.node.hardware.processor_hz)
+
+    def _work(self, references: int) -> int:
+        some = self.references(np.zeros((references, 3)), np.ones(references))
+        return self.solver.operations(some) + spread_operations(some)
 
     def _solve(self, loss: PathLoss, ranging: Ranging) -> Solved | None:
         known = self._known()

@@ -107,8 +107,11 @@ class RoundLocalizer(Localizer):
             self.awake = True
             self.node.after(self.period_s * self.random.random(), self._round)
 
-    def compute(self, operations: int, then: Callable[[], object]) -> None:
-        """Charges the processor, and calls `then` when it is done. A round waits for that too."""
+    def compute(self, operations: int, then: Callable[[], object], idle_s: float = 0) -> None:
+        """Charges the processor, and calls `then` when it is done and `idle_s` more have passed.
+
+        A round that is due meanwhile waits for that too.
+        """
         cycles, self._computing = operations * self.cycles_per_operation, True
 
         def done() -> None:
@@ -119,7 +122,7 @@ class RoundLocalizer(Localizer):
                 self._round()
 
         self.node.record(LOCATING, cpu_s=cycles / self.node.hardware.processor_hz)
-        self.node.compute(cycles, done)
+        self.node.compute(cycles, (lambda: self.node.after(idle_s, done)) if idle_s else done)
 
     def promoted(self) -> None:
         if self.speaks:

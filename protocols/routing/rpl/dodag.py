@@ -119,6 +119,7 @@ class Dodag:
     # Messages
 
     def hear_dio(self, dio: Dio, link: MeasuredLink) -> None:
+        standing = self._standing()
         if self.is_root:
             if dio.root == self.root and dio.version > self._own_version:  # from before a restart
                 self._start_version(dio.version + 1, events.NEW_VERSION)
@@ -131,8 +132,16 @@ class Dodag:
         if self._joined and dio.root == self._joined[0] and not dio.is_probe:
             if dio.version < self._joined[1]:
                 self._reset(events.OLD_VERSION)
-            elif dio.rank < self.rank:
+            elif self._is_consistent(dio) and self._standing() == standing:
                 self._trickle.hear_consistent()
+
+    def _standing(self) -> tuple[object, ...]:
+        return self._joined, self._preferred, self.rank, self._dtsn
+
+    def _is_consistent(self, dio: Dio) -> bool:
+        """If it changes nothing, too (RFC 6550, 8.3). None is for a node that must poison."""
+        dag_rank = self._objective.dag_rank
+        return self.is_joined and dag_rank(dio.rank) < dag_rank(self.rank)
 
     def hear_dis(self, dis: Dis, link: MeasuredLink) -> None:
         self._discard(link, events.POISONED)  # only a node with no parent asks

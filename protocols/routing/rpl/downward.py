@@ -11,6 +11,8 @@ from protocols.routing.rpl.configuration import Configuration
 from protocols.routing.rpl.messages import Dao
 from sim.node import Node, Timer
 
+SEQUENCE_WINDOW = 16  # sequences further apart cannot be compared (RFC 6550, 7.2)
+
 
 class _Entry(NamedTuple):
     sequence: int
@@ -42,7 +44,8 @@ class DownwardRoutes:
         self._random = random
         self._changed = changed
         self._entries: dict[int, _Entry] = {}
-        self._sequences = itertools.count(random.getrandbits(8))
+        # In place of a lollipop counter: a restarted node's are far from its old ones.
+        self._sequences = itertools.count(random.getrandbits(32))
         self._parent: Neighbour | None = None
         self._registered = False
         self._timer: Timer | None = None
@@ -57,6 +60,8 @@ class DownwardRoutes:
 
     def hear(self, dao: Dao, child: Neighbour) -> None:
         target, entry = dao.target, self._entries.get(dao.target)
+        if entry and 0 < entry.sequence - dao.sequence <= SEQUENCE_WINDOW:
+            return  # a newer one has overtaken it
         is_next_hop = self.next_hops.get((self._instance, target)) is child
         if not dao.lifetime_s:
             if not is_next_hop:

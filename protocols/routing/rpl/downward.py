@@ -9,6 +9,7 @@ from protocols.links.estimator import Neighbour
 from protocols.links.stats import LinkStats
 from protocols.routing.rpl.configuration import Configuration
 from protocols.routing.rpl.messages import Dao
+from protocols.routing.rpl.outbox import Outbox
 from sim.node import Node, Timer
 
 SEQUENCE_WINDOW = 16  # sequences further apart cannot be compared (RFC 6550, 7.2)
@@ -40,7 +41,7 @@ class DownwardRoutes:
         self._delay_s = configuration.dao_delay_s
         self._lifetime_s = configuration.route_lifetime_s or 0
         self._instance = instance
-        self._links = links
+        self._outbox = Outbox(node, links)
         self._random = random
         self._changed = changed
         self._entries: dict[int, _Entry] = {}
@@ -53,8 +54,10 @@ class DownwardRoutes:
     def follow(self, parent: Neighbour | None) -> None:
         """Registers with the parent soon, and withdraws from the last one if that is another."""
         if parent is not self._parent:
-            if self._parent and self._registered:
-                self._links.insist(self._own_dao(0), self._parent)
+            if self._parent:
+                self._outbox.keep_no_paths(self._parent)
+                if self._registered:
+                    self._outbox.add(self._own_dao(0), self._parent)
             self._parent, self._registered = parent, False
         self._plan(self._delay_s * self._random.uniform(0.5, 1.5))
 
@@ -79,11 +82,11 @@ class DownwardRoutes:
                 (self.children.add if target == child.id else self.children.discard)(target)
                 self._changed()
         if self._parent:
-            self._links.insist(dao, self._parent)
+            self._outbox.add(dao, self._parent)
 
     def disown(self, target: int, above: Neighbour) -> None:
         """Tells a node that its route to `target` leads nowhere from here."""
-        self._links.insist(Dao(self._instance, target, 0, 0), above)
+        self._outbox.add(Dao(self._instance, target, 0, 0), above)
 
     def _remove(self, target: int) -> None:
         self._entries.pop(target).expiry.cancel()
@@ -100,7 +103,7 @@ class DownwardRoutes:
     def _register(self) -> None:
         assert self._parent is not None
         self._registered = True
-        self._links.insist(self._own_dao(self._lifetime_s), self._parent)
+        self._outbox.add(self._own_dao(self._lifetime_s), self._parent)
         self._plan(self._lifetime_s * self._random.uniform(0.5, 0.75))
 
     def _own_dao(self, lifetime_s: float) -> Dao:

@@ -21,6 +21,8 @@ def scenario(
 ) -> mf.Scenario:
     """Sensing nodes never forward. The gateway and the coordinator have mains power.
 
+    Under `rpl` and `direct` the coordinator admits nobody: a node sends without its welcome.
+
     Args:
         layout: Nodes lie at random, or on a grid.
         router_share: The share of the nodes that are routers.

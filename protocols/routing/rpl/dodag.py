@@ -17,6 +17,7 @@ from sim.trace.events import routing as events
 from sim.trace.events.kinds import Reason
 
 NEWSWORTHY_HOPS = 4  # a rank that has moved by so many least increases is announced at once
+FORGET_AFTER_S = 300  # so long outside a DODAG, a node may join it at any rank
 
 
 class Dodag:
@@ -57,7 +58,7 @@ class Dodag:
         # From a random start, so that the children of a restarted node see a change.
         self._dtsn = random.getrandbits(8)
         self._parents_dtsn = 0
-        self._deaf_until_s = 0.0
+        self._deaf_until_s = self._detached_s = 0.0
         self._admits: Callable[[int], bool] = lambda _: True
         self._soliciting: Timer | None = None
         self._urgent_probe: Timer | None = None
@@ -208,16 +209,20 @@ class Dodag:
             self._probe_soon(min(candidates.table.values(), key=lambda other: other.link.etx))
 
     def _is_too_deep(self, candidate: Candidate) -> bool:
-        return (
-            candidate.rank > self._lowest_rank + self._settings.max_rank_increase
-            and (candidate.dio.root, candidate.dio.version) == self._joined
-        )
+        limit = self._lowest_rank + self._settings.max_rank_increase
+        return candidate.rank > limit and self._remembers(candidate.dio)
+
+    def _remembers(self, dio: Dio) -> bool:
+        """The lowest rank outlasts a local repair, or ranks could count to infinity (8.2.2.4)."""
+        is_recent = self.is_joined or self._node.now < self._detached_s + FORGET_AFTER_S
+        return is_recent and (dio.root, dio.version) == self._joined
 
     def _adopt(self, parent: Candidate, cause: Reason) -> None:
         dio, self.rank = parent.dio, parent.rank
         is_new = not self.is_joined or (dio.root, dio.version) != self._joined
-        if is_new:
+        if not self._remembers(dio):
             self._lowest_rank = INFINITE_RANK
+        if is_new:
             if dio.root == self.root:
                 cause = events.NEW_VERSION
             elif not self.is_joined:
@@ -239,6 +244,7 @@ class Dodag:
         """Local repair: poisons its sub-DODAG, and believes no offer until that has heard."""
         self.rank = INFINITE_RANK
         self._candidates.table.clear()
+        self._detached_s = self._node.now
         self._deaf_until_s = self._node.now + self._settings.dio_interval_s
         self._move(None, None, cause)
         self._plan_dis(self._settings.dio_interval_s * self._random.uniform(1, 2))

@@ -182,3 +182,14 @@ def test_a_dao_or_else_a_packet_finds_a_loop_of_three(play, lifetime_s, sign):
     done = play([*LINE, (3, 1)], script, router, duration_s=160)
     assert sign in done.events("dodag", "dropped").filter(pl.col("t_us") < 102e6)["reason"]
     assert done.events("delivered").filter(pl.col("t_us") > 150e6)["peer"].n_unique() == 3
+
+
+def test_a_way_far_below_its_best_rank_is_taken_only_after_five_minutes(play):
+    """On a ring of 13, node 2 goes from 2 hops to 11: more than the 8 that its rank may grow."""
+    script = [(at_s, 2, send()) for at_s in range(101, 200, 10)]
+    done = play(nx.cycle_graph(13).edges, script, parts=[mf.Kill([1], 100)], duration_s=700)
+    moves = done.events("dodag").filter(node=2)
+    left_us = moves.filter(pl.col("peer").is_null())["t_us"][0]
+    back_us = moves.filter(pl.col("t_us") > left_us)["t_us"][0]
+    assert 300e6 <= back_us - left_us < 360e6
+    assert moves["peer"][-1] == 3

@@ -21,7 +21,7 @@ def scenario(
 ) -> mf.Scenario:
     """Sensing nodes never forward. The gateway and the coordinator have mains power.
 
-    Under `rpl` and `direct` the coordinator admits nobody: a node sends without its welcome.
+    Under `rpl` there is no `Admission`: a node sends without the coordinator's welcome.
 
     Args:
         layout: Nodes lie at random, or on a grid.

@@ -193,3 +193,23 @@ def test_a_way_far_below_its_best_rank_is_taken_only_after_five_minutes(play):
     back_us = moves.filter(pl.col("t_us") > left_us)["t_us"][0]
     assert 300e6 <= back_us - left_us < 360e6
     assert moves["peer"][-1] == 3
+
+
+def test_a_root_has_no_route_into_another_dodag(play):
+    script = [(100, 0, send(1)), (101, 0, send(4))]
+    done = play(nx.path_graph(6).edges, script, mf.Rpl(patience_s=10), sinks=(0, 5))
+    ends = done.events("delivered", "dropped").select("node", "reason").rows()
+    assert ends == [(1, None), (0, "no_route")]
+
+
+def test_a_hundred_daos_at_once_all_arrive(play):
+    """They are more than the MAC's queue holds, and wait outside it."""
+
+    def flood(rpl):
+        for target in range(100, 200):
+            rpl.dodag.hear_dao(Dao(0, target, 500, 999), rpl.links.neighbour(2))
+
+    notes = []
+    done = play(LINE[:2], [(50, 1, flood), (60, 0, note_routes(notes))], duration_s=61)
+    assert set(notes[0]) == {1, 2, *range(100, 200)}
+    assert done.events("gave_up").filter(reason="queue_full").is_empty()

@@ -136,8 +136,12 @@ def broadcasts_s(done, node):
 
 @pytest.mark.parametrize(("k", "is_silent"), [(1, True), (2, True), (50, False), (None, False)])
 def test_k_consistent_dios_suppress_a_nodes_own(play, k, is_silent):
-    """The root repeats its DIO each second, so the first half of any interval has two."""
-    script = [(t, 0, lambda rpl: rpl.dodag._announce()) for t in range(1, 60)]
+    """The root sends a DIO each second, so the first half of any interval has two."""
+
+    def repeat(rpl):
+        rpl.node.send(rpl.dodag._dio())  # noqa: SLF001
+
+    script = [(t, 0, repeat) for t in range(1, 60)]
     done = play(LINE[:1], script, mf.Rpl(dio_redundancy=k, probing_s=None), duration_s=60)
     assert (not broadcasts_s(done, 1)) == is_silent
 

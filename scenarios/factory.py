@@ -21,6 +21,8 @@ def scenario(
 ) -> mf.Scenario:
     """Sensing nodes never forward. The gateway and the coordinator have mains power.
 
+    Under `rpl` there is no `Admission`: a node sends without the coordinator's welcome.
+
     Args:
         layout: Nodes lie at random, or on a grid.
         router_share: The share of the nodes that are routers.

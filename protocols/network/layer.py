@@ -206,7 +206,7 @@ class NetworkLayer:
             self._arrive(queued, to)
         elif queued.hops >= limits.hop_limit:
             packets.drop(queued.packet, HOP_LIMIT)
-        elif self._data and self._waiting() >= limits.queue_packets:
+        elif self._data and self._waiting() >= limits.queue_packets and not self._make_room():
             packets.drop(queued.packet, QUEUE_FULL)
         else:
             self._remember(queued, to, queued.hops)
@@ -221,6 +221,18 @@ class NetworkLayer:
 
     def _waiting(self) -> int:
         return sum(len(queue.packets) for queue in self._data.values())
+
+    def _make_room(self) -> bool:
+        """Packets for a node with no route, such as a dead one, must not crowd out the others."""
+        stuck = [
+            queue
+            for to, queue in self._data.items()
+            if queue.packets and not to.rising and queue is not self._sending
+            if not self._table.best_hop(to)
+        ]
+        if stuck:
+            max(stuck, key=lambda queue: len(queue.packets)).give_up()
+        return bool(stuck)
 
     def _arrive(self, queued: Queued, to: Destination) -> None:
         """Ends a leg. From a head a packet goes on to a sink, and from a root down to its node."""

@@ -76,7 +76,11 @@ class DataQueue:
 
     def expire(self) -> None:
         while self.packets and self.packets[0].until_us <= self._node.now_us:
-            self._drop(NO_ROUTE)
+            self.give_up()
+
+    def give_up(self) -> None:
+        """Drops the packet that has waited longest for a route."""
+        self._drop(NO_ROUTE)
 
     def next_frame(self) -> tuple[Data, Neighbour] | None:
         while self.packets:

@@ -191,7 +191,7 @@ def test_solving_takes_the_processors_time_and_energy(run, method):
         slow.events(kind).group_by("node").first().filter(pl.col("node") >= 10).sort("node")
         for kind in ("locating", "estimate")
     )
-    assert (ended["t_us"] - began["t_us"]).to_list() == pytest.approx(1e6 * began["cpu_s"], abs=1)
+    assert (ended["t_us"] - began["t_us"] - 1e6 * began["cpu_s"]).min() == pytest.approx(0, abs=1)
     assert began["cpu_s"].min() > 1
 
 

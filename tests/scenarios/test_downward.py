@@ -101,3 +101,9 @@ def test_a_packet_that_ends_elsewhere_is_not_delivered(run):
 def test_what_cannot_route_down_is_refused(run, settings, reason):
     with pytest.raises(mf.InputError, match=reason):
         run("collection", **BOTH_WAYS | settings)
+
+
+def test_packets_for_dead_nodes_leave_room_for_the_living(run):
+    failing = {"fail_share": 0.2, "fail_at_s": 100, "downward_hz": 0.1}
+    summary = run("collection", nodes=30, side_m=90, duration_s=1800, **failing).summary
+    assert summary["downward_delivery_ratio"] == pytest.approx(23 / 29, abs=0.03)

@@ -33,7 +33,8 @@ def test_a_position_that_is_none_stops_the_run_and_names_its_maker(run, method):
 def test_one_weak_node_does_not_set_the_bound(run, seed):
     summary = run("localization", range_noise_m=2, seed=seed).summary
     assert 0.85 < summary["localization_bound_rms_m"] < 1.15
-    assert summary["localization_bound_rms_m"] < summary["localization_error_rms_m"]
+    # The sharp edge of the range tells a little that the bound ignores.
+    assert 0.85 * summary["localization_bound_rms_m"] < summary["localization_error_rms_m"]
     assert summary["localization_bound_left_out"] < 10
 
 

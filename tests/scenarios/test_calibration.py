@@ -199,7 +199,7 @@ def test_a_slow_solve_costs_the_published_method_time_and_not_accuracy(run):
     paper = {"localizer": "gwo", "anchors": 20, "range_noise_m": 2}
     free, charged = (
         pl.DataFrame(
-            run("localization", paper | {"localizer.cycles_per_operation": n}, seed=seed).summary
+            run("localization", **paper | {"localizer.cycles_per_operation": n}, seed=seed).summary
             for seed in range(1, 5)
         ).mean()
         for n in (0, 4)

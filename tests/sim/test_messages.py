@@ -101,7 +101,9 @@ def test_neither_the_sender_nor_a_receiver_can_change_what_another_gets(run, mes
 
         node.on(message, hear)
 
-    assert noted(run(rig(mesh(3), {0: talk, 1: meddle, 2: meddle}, mac=mf.MACS[mac]()))) == [3, 3]
+    settings = {"start_joined": True} if mac == "tsch" else {}
+    scripts = {0: talk, 1: meddle, 2: meddle}
+    assert noted(run(rig(mesh(3), scripts, mac=mf.MACS[mac](**settings)))) == [3, 3]
 
 
 @dataclass

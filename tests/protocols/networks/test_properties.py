@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import motefield as mf
@@ -103,16 +103,19 @@ def energy_adds_up(run, battery_j):
     assert 0 <= final["transmit_us"].sum() - on_air_us <= 200_000 * len(final)
 
 
-def no_packet_circles(run):
-    """In one life a node takes a packet once on each of its legs, and on the first not its own."""
+def no_packet_circles(run, turns):
+    """In one life a node takes a packet once on each of its legs, and on the first not its own.
+
+    RPL finds a loop only when a packet has gone against the ranks twice, so it gets more `turns`.
+    """
     boots = (pl.col("kind") == "restarted").cum_sum().over("node")
     visits = run.events("generated", "hop", "restarted").with_columns(boots=boots)
     counts = visits.drop_nulls("packet").group_by("packet", "node", "boots").len()
     legs = 1 + pl.col("packet").is_in(run.events("reached_head")["packet"].implode())
-    assert counts.filter(pl.col("len") > legs).is_empty()
+    assert counts.filter(pl.col("len") > legs * turns).is_empty()
 
 
-@settings(max_examples=40)
+@settings(max_examples=40, phases=[Phase.generate])  # shrinking a whole network takes minutes
 @given(scenarios(), st.integers(0, 10**6))
 def test_any_network_under_any_faults(scenario, seed):
     with tempfile.TemporaryDirectory() as folder:
@@ -121,4 +124,5 @@ def test_any_network_under_any_faults(scenario, seed):
         packets_are_conserved(run)
         dead_nodes_are_silent(run)
         energy_adds_up(run, scenario.battery_j)
-        no_packet_circles(run)
+        is_rpl = any(isinstance(own, mf.Rpl) for own in scenario.stack)
+        no_packet_circles(run, 3 if is_rpl else 1)

@@ -22,6 +22,7 @@ from motefield.studies.statistics.samples import select
 
 ERROR, SHARE = "localization_error_mean_m", "localized_share"
 ENERGY, DELIVERY = "localization_energy_j", "delivery_ratio"
+COMPUTING = "localization_processor_s"
 # The density and the share of anchors stay those of the default factory.
 SIZES = [
     {"nodes": nodes, "anchors": nodes // 10, "side_m": round(100 * math.sqrt(nodes / 300))}
@@ -55,7 +56,7 @@ STUDIES = {
 def figures(results: Results) -> Iterator[Against | OverTime]:
     for layout in LAYOUTS:
         groups = select(results["localizers"], {"layout": layout})
-        yield Against(f"localization_{layout}", groups, "nodes", [ERROR, SHARE, ENERGY])
+        yield Against(f"localization_{layout}", groups, "nodes", [ERROR, SHARE, ENERGY, COMPUTING])
     for tries in TRIES:
         groups = select(results["routers"], {"tries": tries})
         keys = [DELIVERY, "data_yield", "transmissions_per_delivered", "control_bytes"]
@@ -65,7 +66,8 @@ def figures(results: Results) -> Iterator[Against | OverTime]:
 
 def claims(results: Results) -> Iterator[Claim]:
     localizers, routers = results["localizers"], results["routers"]
-    for words, key in ("has less error", ERROR), ("spends less radio energy", ENERGY):
+    costs = ("spends less radio energy", ENERGY), ("computes less", COMPUTING)
+    for words, key in ("has less error", ERROR), *costs:
         for rival in ("dv-hop-pso", "foa"):
             finding = lower(localizers, key, METHOD, "b-markov", rival)
             yield Claim("paper", f"b-markov {words} than {rival}", finding)

@@ -4,10 +4,11 @@ Events at one instant run by priority, then in the order in which they were sche
 first, so a radio is free for a frame that starts as another ends, and the run stops last.
 """
 
+import contextlib
 import math
-from collections import defaultdict
 from collections.abc import Callable
-from heapq import heappop, heappush
+from functools import partial
+from heapq import heapify, heappop, heappush
 from typing import Any, Protocol
 
 import simpy
@@ -17,9 +18,10 @@ US_PER_S = 1_000_000
 FIRST = URGENT
 LAST = NORMAL + 1
 
-# In a large field, distant calls wait on unsorted shelves, so that the heap stays in the cache.
-SHORT_QUEUE = 100
+# Most calls are due within milliseconds. Distant ones wait on unsorted shelves, so that the heap
+# stays short. When it runs empty, it takes in the nearest shelves until it has so many calls.
 SHELF_US = 20_000
+REFILL = 16
 
 
 def microseconds(seconds: float) -> int:
@@ -32,15 +34,22 @@ class Owner(Protocol):
     alive: bool
 
 
+# When, the priority, a serial number, what, and for whom.
+Call = tuple[int, int, int, Callable[[], object], Owner]
+
+
 class Clock(simpy.Environment):
-    """A SimPy environment whose queue also takes plain calls, at a third of an event's cost."""
+    """A SimPy environment that also takes plain calls, at a third of an event's cost."""
 
     _queue: list[Any]
     alive = True
 
     def __init__(self) -> None:
         self.now_us = 0
-        self._shelves: defaultdict[int, list[Any]] = defaultdict(list)
+        self._soon: list[Call] = []  # a heap of all that are due before the horizon
+        self._horizon_us = 0
+        self._shelves: dict[int, list[Call]] = {}
+        self._shelf_order: list[int] = []
         super().__init__(0)
 
     @property
@@ -58,37 +67,47 @@ class Clock(simpy.Environment):
         self, delay_us: int, action: Callable[[], object], owner: Owner, priority: int = NORMAL
     ) -> None:
         """Calls `action` later, if its owner is alive then."""
-        entry = (self.now_us + delay_us, priority, next(self._eid), action, owner)
-        if delay_us < SHELF_US or len(self._queue) < SHORT_QUEUE:
-            heappush(self._queue, entry)
-            return
-        from_us = entry[0] - entry[0] % SHELF_US
-        if from_us not in self._shelves:
-            heappush(self._queue, (from_us, FIRST - 1, next(self._eid), self._unshelve, self))
-        self._shelves[from_us].append(entry)
+        due_us = self.now_us + delay_us
+        call = due_us, priority, next(self._eid), action, owner
+        if due_us < self._horizon_us:
+            heappush(self._soon, call)
+        elif (shelf := due_us // SHELF_US) in self._shelves:
+            self._shelves[shelf].append(call)
+        else:
+            self._shelves[shelf] = [call]
+            heappush(self._shelf_order, shelf)
+
+    def schedule(self, event: simpy.Event, priority: Any = NORMAL, delay: Any = 0) -> None:
+        self.call(delay, partial(self._trigger, event), self, priority)
 
     def advance(self, until_us: int) -> None:
         """Runs every event up to and including `until_us`."""
         self.call(until_us - self.now_us, _stop, self, LAST)
-        queue = self._queue
-        try:
+        soon = self._soon
+        with contextlib.suppress(_Stop):
             while True:
-                if len(queue[0]) == 4:
-                    self.step()
-                else:
-                    self.now_us, _, _, action, owner = heappop(queue)
-                    if owner.alive:
-                        action()
-        except _Stop:
-            return
+                if not soon:
+                    self._refill()
+                self.now_us, _, _, action, owner = heappop(soon)
+                if owner.alive:
+                    action()
 
     def stop(self) -> None:
         """Makes `advance` return after the events of this instant."""
         self.call(0, _stop, self, LAST)
 
-    def _unshelve(self) -> None:
-        for entry in self._shelves.pop(self.now_us):
-            heappush(self._queue, entry)
+    def _trigger(self, event: simpy.Event) -> None:
+        """SimPy's own queue holds an event only for its step."""
+        self._queue.append((self.now_us, NORMAL, 0, event))
+        self.step()
+
+    def _refill(self) -> None:
+        soon, order = self._soon, self._shelf_order
+        while order and len(soon) < REFILL:
+            shelf = heappop(order)
+            soon += self._shelves.pop(shelf)
+        self._horizon_us = (shelf + 1) * SHELF_US
+        heapify(soon)
 
 
 class _Stop(Exception):

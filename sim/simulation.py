@@ -69,11 +69,9 @@ def simulate(
         write_json(folder / MANIFEST, manifest)
 
     try:
-        with _naming_the_node(clock), contextlib.ExitStack() as finally_:
+        with _naming_the_node(clock):
             with timed(manifest, "setup"):
                 world = World(scenario, seed, clock, writer)
-                # The collector cannot see into these arrays, so they would keep the world alive.
-                finally_.callback(world.medium.handlers.clear)
                 manifest["world"] = world.facts
                 world.start()
                 writer.flush()

@@ -141,28 +141,20 @@ class Beacons(Protocol):
         self.node.send(Beacon(self._number, links, self._notes, requests))
 
     def _hear(self, beacon: Beacon, sender: int, rssi_dbm: int) -> None:
-        """Most of a long run's receptions end here, so a routine beacon is only counted."""
         known = self.table.get(sender) or self.neighbour(sender)
-        known.until_review -= 1
-        if (
-            not known.until_review
-            or beacon.notes is not known.notes
-            or beacon.requests
-            or (beacon.links and self._id in beacon.links)
-        ):
-            self._read(beacon, known, rssi_dbm)
-
-    def _read(self, beacon: Beacon, known: Neighbour, rssi_dbm: int) -> None:
+        is_due, names_us = known.count_beacon(), self._id in beacon.links
+        has_news = beacon.notes is not known.notes
+        if not (is_due or names_us or has_news or beacon.requests):
+            return
         known.heard_us = now_us = self.node.now_us
-        measured = not known.until_review
-        if measured:
+        if is_due:
             known.review_beacons(
                 beacon.number, rssi_dbm, self._edge_dbm, crowded=self._mac.is_crowded
             )
-            self._untold[known.id] = known.inbound
-        if self._id in beacon.links:
-            known.outbound, measured = beacon.links[self._id], True
-        if (measured and known.update_etx(now_us)) or beacon.notes is not known.notes:
+            self._untold[sender] = known.inbound
+        if names_us:
+            known.outbound = beacon.links[self._id]
+        if ((is_due or names_us) and known.update_etx(now_us)) or has_news:
             known.notes = beacon.notes
             self._tell(known)
         for request in beacon.requests:

@@ -36,7 +36,7 @@ class Neighbour:
 
     __slots__ = (
         *("_acked_us", "_acks", "_batch", "_expected", "_frames", "_heard", "heard_us"),
-        *("inbound", "misses", "_number", "outbound", "_prior", "_reviews", "until_review"),
+        *("inbound", "misses", "_number", "outbound", "_prior", "_reviews", "_until_review"),
         *("etx", "id", "in_doubt", "notes", "rssi_dbm"),
     )
 
@@ -47,7 +47,7 @@ class Neighbour:
         self.in_doubt = False
         self.notes: Notes = {}
         self._number = 0
-        self._batch = self.until_review = 1  # beacons are reviewed in batches, which grow
+        self._batch = self._until_review = 1  # beacons are reviewed in batches, which grow
         self._reviews = self.heard_us = 0
         self._heard = self._expected = self._prior = self.inbound = 0.0
         self.outbound: float | None = None
@@ -60,6 +60,16 @@ class Neighbour:
         note = self.notes.get(note_type)
         return copy.deepcopy(note) if note_type in MUTABLE_TYPES else note
 
+    @property
+    def signs_of_life(self) -> object:
+        """Changes with every beacon and every ACK."""
+        return self.id, self.heard_us, self._until_review
+
+    def count_beacon(self) -> bool:
+        """Says whether it completes a batch, so that `review_beacons` is due."""
+        self._until_review -= 1
+        return not self._until_review
+
     def review_beacons(
         self, number: int, rssi_dbm: int, edge_dbm: float, *, crowded: bool = False
     ) -> None:
@@ -70,9 +80,7 @@ class Neighbour:
         sent = number - self._number
         if sent < self._batch or not self._number:  # it has restarted, or is new
             sent, self._frames, self._acks = self._batch, 0.0, 0.0
-        # No min() or round() here or in `update_etx`: they would take half of the time.
-        expected = self._expected + sent
-        kept = WINDOW_BEACONS / expected if expected > WINDOW_BEACONS else 1.0
+        kept = min(WINDOW_BEACONS / (self._expected + sent), 1.0)
         self._number = number
         self._reviews += self._reviews < RSSI_SAMPLES
         self.rssi_dbm += (rssi_dbm - self.rssi_dbm) / self._reviews
@@ -83,8 +91,7 @@ class Neighbour:
         # The first beacon is no evidence: without it there would be no neighbour.
         self.inbound = (heard - 1 + PRIOR_BEACONS * prior) / (expected - 1 + PRIOR_BEACONS)
         self.misses = 0
-        self.until_review = int(heard + 0.5) if heard < WINDOW_BEACONS else WINDOW_BEACONS
-        self._batch = self.until_review
+        self._batch = self._until_review = min(int(heard + 0.5), WINDOW_BEACONS)
 
     def count_frames(
         self, attempts: int, *, acknowledged: bool, now_us: int, crowded: bool = False
@@ -95,12 +102,12 @@ class Neighbour:
         self._frames = kept * self._frames + weight * (attempts - acknowledged) + acknowledged
         self._acks = kept * self._acks + acknowledged
         self._acked_us = now_us
-        self.misses = 0 if acknowledged else self.misses + weight * min(attempts, MISSES_A_ROUND)
         if acknowledged:
-            self.heard_us = now_us
+            self.misses, self.heard_us = 0, now_us
         else:  # review the very next beacon, which may show that the neighbour lives
-            self._batch -= self.until_review - 1
-            self.until_review = 1
+            self.misses += weight * min(attempts, MISSES_A_ROUND)
+            self._batch -= self._until_review - 1
+            self._until_review = 1
 
     def update_etx(self, now_us: int) -> bool:
         """Says whether `etx` changed. Small changes are held back, so that routes rest."""

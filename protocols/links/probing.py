@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from random import Random
 
 from protocols.links.estimator import Neighbour
@@ -41,29 +42,29 @@ class Prober:
         self, message: Message, to: Neighbour, done: Callable[[Outcome], None] | None = None
     ) -> None:
         """`node.send` that learns from the outcome, and probes a neighbour that did not answer."""
+        self._node.send(message, to.id, partial(self._learn, message, to, done))
 
-        def learn(outcome: Outcome) -> None:
-            now_us = self._node.now_us
-            doubted, crowded = to.in_doubt, self._mac.is_crowded
-            if outcome.attempts:
-                to.count_frames(
-                    outcome.attempts,
-                    acknowledged=not outcome.failure,
-                    now_us=now_us,
-                    crowded=crowded,
-                )
-            changed = to.update_etx(now_us)
-            if changed and to.etx == math.inf:
-                self._node.record(LINK_LOST, peer=to.id)
-            to.in_doubt = to.misses > 0 and to.etx < math.inf and not crowded
-            if to.in_doubt and (not doubted or type(message) is Probe):
-                self._plan_probe(to)
-            if changed or (doubted and not to.in_doubt):
-                self._changed(to)
-            if done:
-                done(outcome)
-
-        self._node.send(message, to.id, learn)
+    def _learn(
+        self,
+        message: Message,
+        to: Neighbour,
+        done: Callable[[Outcome], None] | None,
+        outcome: Outcome,
+    ) -> None:
+        now_us, (failure, attempts) = self._node.now_us, outcome
+        doubted, crowded = to.in_doubt, self._mac.is_crowded
+        if attempts:
+            to.count_frames(attempts, acknowledged=not failure, now_us=now_us, crowded=crowded)
+        changed = to.update_etx(now_us)
+        if changed and to.etx == math.inf:
+            self._node.record(LINK_LOST, peer=to.id)
+        to.in_doubt = to.misses > 0 and to.etx < math.inf and not crowded
+        if to.in_doubt and (not doubted or type(message) is Probe):
+            self._plan_probe(to)
+        if changed or (doubted and not to.in_doubt):
+            self._changed(to)
+        if done:
+            done(outcome)
 
     def verify(self, neighbour: Neighbour) -> None:
         """Probes a neighbour, unless it has just been heard."""
@@ -81,7 +82,7 @@ class Prober:
 
     def verify_silent(self, silence_s: float) -> None:
         for watcher, neighbour in self._watched.items():
-            signs = neighbour.id, neighbour.heard_us, neighbour.until_review
+            signs = neighbour.signs_of_life
             last, since_s = self._signs.get(watcher, (None, 0.0))
             if signs != last:
                 self._signs[watcher] = signs, self._node.now

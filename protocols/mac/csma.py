@@ -188,18 +188,20 @@ class Csma(Mac):
                 self._succeed()
             return
         node, radio, now_us = self.node, self._radio, self.node.now_us
+        message, sender, sequence = frame.message, frame.source, frame.sequence
         if not radio.is_sending:
-            ack = Ack(frame.message.carried(), self._next_check_us())
-            header = self._ack_bytes, frame.sequence, 1, frame.message.purpose
-            radio.transmit(Frame(node.id, frame.source, ack, *header))
+            ack = Ack(message.carried(), self._next_check_us())
+            radio.transmit(
+                Frame(node.id, sender, ack, self._ack_bytes, sequence, 1, message.purpose)
+            )
             self._ready_us = max(self._ready_us, now_us + self._ack_us + radio.turnaround_us)
         # A number is remembered only while retries can last, so a wrapped one is not a repeat.
-        sequence, heard_us = self._last_heard.get(frame.source, (None, 0))
-        if sequence == frame.sequence and now_us - heard_us <= self._memory_us:
-            self._record(DUPLICATE, frame, peer=frame.source)
+        last, heard_us = self._last_heard.get(sender, (None, 0))
+        if last == sequence and now_us - heard_us <= self._memory_us:
+            self._record(DUPLICATE, frame, peer=sender)
         else:
-            self._last_heard[frame.source] = frame.sequence, now_us
-            node.dispatch(frame.message, frame.source, rssi_dbm)
+            self._last_heard[sender] = sequence, now_us
+            node.dispatch(message, sender, rssi_dbm)
 
     def _next_check_us(self) -> int | None:
         return None

@@ -42,7 +42,7 @@ class Lpl(Csma):
     # Python is slower on objects with 30 attributes or more outside their slots.
     __slots__ = (
         *("_awake_peer", "_check_us", "_checks_us", "_contending", "_linger_until_us"),
-        *("_longest_frame_us", "_period_us", "_phase_us", "_tolerance"),
+        *("_linger_us", "_period_us", "_phase_us", "_tolerance"),
     )
 
     period_s: Annotated[float, Field(ge=0.005, le=60)] | None = None
@@ -67,7 +67,8 @@ class Lpl(Csma):
             raise InputError(f"Lpl: check_s is less than this radio's {self._cca_us} µs for a CCA.")
         self._radio.wake_dbm = self._profile.edge_dbm if self.wake_dbm is None else self.wake_dbm
         self._phase_us = self.random.randrange(self._period_us)
-        self._longest_frame_us = self._profile.airtime_us(self._profile.max_frame_bytes)
+        backoff_us = (2**self.min_exponent + 3) * self._backoff_us
+        self._linger_us = self._ack_us + backoff_us + profile.airtime_us(profile.max_frame_bytes)
         self._checks_us: dict[int, int] = {}  # one of each neighbour's, by this node's clock
         self._tolerance = 2e-6 * self.node.network.clock_drift_ppm
         self._awake_peer: tuple[int, int] | None = None
@@ -133,12 +134,10 @@ class Lpl(Csma):
 
     def _receive(self, frame: Frame, rssi_dbm: int) -> None:
         now_us = self.node.now_us
-        if not isinstance(frame.message, Ack):
-            backoff_us = (2**self.min_exponent + 3) * self._backoff_us
-            linger_us = self._ack_us + backoff_us + self._longest_frame_us
-            self._linger_until_us = now_us + linger_us
+        if type(frame.message) is not Ack:
+            self._linger_until_us = now_us + self._linger_us
             self._radio.listen()
-            self.node.after_us(linger_us, self._rest)
+            self.node.after_us(self._linger_us, self._rest)
         elif frame.message.next_check_us is not None:
             self._checks_us[frame.source] = now_us - self._ack_us + frame.message.next_check_us
             self._awake_peer = frame.source, now_us

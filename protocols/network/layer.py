@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -50,6 +51,7 @@ class NetworkLayer:
         self.addressee: Callable[[Message], int | None] = lambda _: node.id
         self._node = node
         self._table = table
+        self._sinks = table.trees[table.to_node(node.id).root]  # or the heads, if there are none
         self._limits = limits
         self._deliver = deliver
         self._links = links
@@ -66,7 +68,8 @@ class NetworkLayer:
         self._expiry: Timer | None = None
         # From a random start, so that a restarted node's packets are not taken for its old ones.
         self._numbers = itertools.count(node.stream("Forwarder").getrandbits(NUMBER_BITS))
-        self._seen: dict[tuple[int, int, Destination], int] = {}  # and after how many hops
+        # The latest packets, and after how many hops they came.
+        self._seen: OrderedDict[tuple[int, int, Destination], int] = OrderedDict()
         guard = table.upward[table.first_leg.root].guard
         self._header_bytes = HEADER_BYTES + (guard.mark(None).size_bytes if guard else 0)
         node.on(Data, self._receive_data)
@@ -175,25 +178,25 @@ class NetworkLayer:
             self._accept(Queued(data.packet, data.origin, data.number, data.hops, mark=verdict), to)
 
     def _accept(self, queued: Queued, to: Destination) -> None:
-        limits, trees, packets = self._limits, self._table.trees, self._node.packets
-        at_sink = SINK in trees and trees[SINK].is_root
-        at_top = to.rising and (at_sink or trees[to.root].is_root or self._table.turns_down(to))
-        if at_top or to.node == self._node.id:
+        (root, addressee, rising), node = to, self._node
+        tree = self._table.trees[root]
+        at_top = rising and (tree.is_root or self._sinks.is_root)
+        if at_top or addressee == node.id or (rising and self._table.turns_down(to)):
             self._remember(queued, to, MAX_HOPS)
             self._arrive(queued, to)
-        elif queued.hops >= limits.hop_limit:
-            packets.drop(queued.packet, HOP_LIMIT)
+        elif queued.hops >= self._limits.hop_limit:
+            node.packets.drop(queued.packet, HOP_LIMIT)
         elif self._data and not self._make_room(queued.origin):
-            packets.drop(queued.packet, QUEUE_FULL)
+            node.packets.drop(queued.packet, QUEUE_FULL)
         else:
             self._remember(queued, to, queued.hops)
-            queued.until_us = self._node.now_us + round(limits.patience_s * 1e6)
-            if not (queue := self._queues.get(to)):
-                queue = DataQueue(self._node, self._table, limits, to, self._arrive)
-            self._queues[to] = self._data[to] = queue
+            queued.until_us = node.now_us + self._limits.patience_us
+            if to not in self._queues:
+                self._queues[to] = DataQueue(node, self._table, self._limits, to, self._arrive)
+            self._data[to] = queue = self._queues[to]
             queue.packets.append(queued)
-            if to.rising:
-                trees[to.root].solicit()
+            if rising:
+                tree.solicit()
             self.pump()
 
     def _make_room(self, origin: int) -> bool:
@@ -205,7 +208,7 @@ class NetworkLayer:
             queue
             for queue in queues
             if not (queue.to.rising or queue is self._data_lanes[False].queue)
-            if not self._table.best_hop(queue.to)
+            if not self._table.hop_down(queue.to)
         ]
         longest = max(stuck or queues, key=lambda queue: len(queue.packets))
         if stuck:
@@ -230,7 +233,7 @@ class NetworkLayer:
     def _remember(self, queued: Queued, to: Destination, hops: int) -> None:
         self._seen[queued.origin, queued.number, to] = hops
         if len(self._seen) > REMEMBERED_PACKETS:
-            del self._seen[next(iter(self._seen))]
+            self._seen.popitem(False)
 
     # Control
 

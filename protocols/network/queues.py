@@ -30,7 +30,7 @@ class Limits:
     """If the `mac_persists`, its own retries and backoffs are all that a frame gets."""
 
     tries: int
-    patience_s: float
+    patience_us: int
     queue_packets: int
     hop_limit: int
     mac_persists: bool = False
@@ -67,10 +67,10 @@ class DataQueue:
     ) -> None:
         self.packets: deque[Queued] = deque()
         self._node = node
-        self._table = table
         self._limits = limits
         self.to = to
         self._way, self._tree = table.upward[to.root], table.trees[to.root]
+        self._best_hop = self._way.best_hop if to.rising else partial(table.hop_down, to)
         self._arrive = arrive
         self._room_bytes = node.max_payload_bytes - HEADER_BYTES
 
@@ -102,7 +102,7 @@ class DataQueue:
             first = self.packets[0]
             if self.to.rising and self._tree.is_root:
                 self._node.after_us(0, partial(self._arrive, self.packets.popleft(), self.to))
-            elif not (hop := self._table.best_hop(self.to)):
+            elif not (hop := self._best_hop()):
                 break
             elif hop.id in first.visited and not (hop := self._detour(first, hop)):
                 self._drop(DEAD_END)

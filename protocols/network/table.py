@@ -87,9 +87,7 @@ class RoutingTable:
         """Whether a packet can go down from here. Only a guard would notice a stale route."""
         return (to.root, to.node) in self.downward and self.upward[to.root].guard is not None
 
-    def best_hop(self, to: Destination) -> Neighbour | None:
-        if to.rising:
-            return self.upward[to.root].best_hop()
+    def hop_down(self, to: Destination) -> Neighbour | None:
         child = self.downward.get((to.root, to.node))
         return child if child and child.etx < math.inf else None
 

@@ -47,7 +47,7 @@ class Forwarder(MultiHop):
         self.gradient = election.gradient if election else self._toward_sinks(first_leg=True)
         self.root_kind = HEAD if election else SINK
         self.__route = _Route(self)
-        way = Upward(self.gradient, self.__hop_for_frame, self.next_hops, self.turned_back)
+        way = Upward(self.gradient, self.__route.hop_for_frame, self.next_hops, self.turned_back)
         upward, outermost = {self.root_kind: way}, self.gradient
         if election and self.seeks_sinks:
             outermost = onward = self._toward_sinks(first_leg=False)
@@ -83,7 +83,7 @@ class Forwarder(MultiHop):
 
     def reroute(self) -> None:
         """Call this when `next_hops` may have changed for a cause other than the gradient."""
-        self.__route.best_hop()
+        self.__route.follow()
         self.network.pump()
 
     def turned_back(self, parent: Neighbour) -> None:
@@ -97,10 +97,6 @@ class Forwarder(MultiHop):
                 "routes down to nodes. Set its downward_s."
             )
         self.network.send(packet)
-
-    def __hop_for_frame(self) -> Neighbour | None:
-        first = self.__route.best_hop()
-        return first and self.pick(first)
 
     def _toward_sinks(self, *, first_leg: bool) -> Gradient:
         cost = self.link_cost if first_leg else float
@@ -117,12 +113,22 @@ class _Route:
 
     def __init__(self, router: Forwarder) -> None:
         self._router = router
+        self._first: Neighbour | None = None
         self._recorded: tuple[int | None, Reason] = (None, events.NO_ROUTE)
 
-    def best_hop(self) -> Neighbour | None:
+    def hop_for_frame(self) -> Neighbour | None:
+        first = next(iter(self._router.next_hops()), None)
+        if first is not self._first:
+            self._trace(first)
+        return first and self._router.pick(first)
+
+    def follow(self) -> None:
         router = self._router
+        self._trace(None if router.gradient.is_root else next(iter(router.next_hops()), None))
+
+    def _trace(self, first: Neighbour | None) -> None:
+        router, self._first = self._router, first
         gradient = router.gradient
-        first = None if gradient.is_root else next(iter(router.next_hops()), None)
         if first:
             cost, reason = router.justify(first)
         else:
@@ -138,7 +144,6 @@ class _Route:
                 hops=gradient.advert.hops if gradient.advert else None,
                 reason=reason,
             )
-        return first
 
 
 class _SinkRoute:

@@ -48,9 +48,9 @@ class MultiHop(Router):
 
     def start_network(self, table: RoutingTable, links: Links, forming_s: float = 0) -> None:
         """`forming_s` is how long routes may take to form."""
-        patience_s = self.patience_s or max(PATIENCE_S, forming_s)
+        patience_us = round((self.patience_s or max(PATIENCE_S, forming_s)) * 1e6)
         total = self.node.need(Mac).total_frames
         tries = self.tries or (1 if total else TRIES)
         queue_packets = self.queue_packets or total or QUEUE_PACKETS
-        limits = Limits(tries, patience_s, queue_packets, self.hop_limit, mac_persists=bool(total))
+        limits = Limits(tries, patience_us, queue_packets, self.hop_limit, mac_persists=bool(total))
         self.network = NetworkLayer(self.node, table, links, limits, self.deliver)

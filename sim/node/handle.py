@@ -119,7 +119,7 @@ class Node:
     @property
     def arrival_us(self) -> int:
         """For a handler: when the frame that it is handling began to arrive."""
-        return self._clock.reading_at(self._world.medium.arrivals_us.item(self.id))
+        return self._clock.reading_at(self._world.medium.arrivals_us[self.id])
 
     @property
     def max_payload_bytes(self) -> int:

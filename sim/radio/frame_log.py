@@ -1,5 +1,8 @@
 """The rows that the medium's kernel writes about frames, and their way into the trace."""
 
+import itertools
+from collections import defaultdict
+
 import numpy as np
 import polars as pl
 
@@ -32,7 +35,8 @@ class FrameLog:
 
     def __init__(self, trace: TraceWriter, air: Records, nodes: int) -> None:
         self.rows: Records = np.zeros(EVENTS_PER_PART + nodes + 1, reception.LOG_ROW)
-        self.labels: dict[tuple[type[Message], str | None, CellAddress | None], int] = {}
+        self.labels: dict[tuple[type[Message], str | None, CellAddress | None], int]
+        self.labels = defaultdict(itertools.count().__next__)
         self._air = air
         trace.add_source(self._drain)
 

@@ -5,14 +5,14 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sim.clock import Clock
 from sim.frames import BROADCAST, CellAddress, Frame
 from sim.kernels import bind
-from sim.messages import MUTABLE_TYPES, Message
+from sim.messages import MUTABLE_TYPES, Message, Packet
 from sim.radio import reception
 from sim.radio.first_order import Tariff
 from sim.radio.frame_log import FrameLog
@@ -52,15 +52,20 @@ class Medium:
         self.links = links
         sizes = range(1, profile.max_frame_bytes + 1)
         self.airtimes_us = {size: profile.airtime_us(size) for size in sizes}
-        self.handlers: dict[type[Message], NDArray[np.object_]]
-        self.handlers = defaultdict(lambda: np.full(nodes, ignore, object))
+        self.handlers: dict[type[Message], list[Callable[..., None]]]
+        self.handlers = defaultdict(lambda: [ignore] * nodes)
         self.radios: Records = np.zeros(nodes, reception.RADIO)
         for name in ("incoming", "locked", "outgoing"):
             self.radios[name] = NONE
         self.radios["loud_us"] = self.radios["deaf_until_us"] = NEVER
         self.radios["channel"] = profile.first_channel
-        self.arrivals_us: NDArray[np.int64] = self.radios["arrived_us"]
         self.grids: Records = np.zeros(nodes, GRID)
+        # The columns that Python uses for every frame. Such views are ten times as quick to index.
+        self.arrivals_us = _view(self.radios["arrived_us"])
+        self.woken_us = _view(self.radios["woken_us"])
+        self.check_periods_us = _view(self.radios["check_period_us"])
+        self.check_phases_us = _view(self.radios["check_phase_us"])
+        self.origins_us = _view(self.grids["origin_us"])
         self._plans = np.zeros((nodes, 1))
         self._clock = clock
         self._trace = trace
@@ -70,9 +75,10 @@ class Medium:
         self._jammers: dict[int, list[tuple[int | None, float]]] = {}
         self._air = _air(profile, streams, trace.every_receiver)
         self._log = FrameLog(trace, self._air, nodes)
+        self._labels = self._log.labels
         self._signals: Records = np.zeros(0, reception.SIGNAL)
         self._decoded = decoded = np.zeros((2, nodes), np.int64)
-        self._decoders, self._rssis_dbm = decoded
+        self._decoders, self._rssis_dbm = map(_view, decoded)
         self._grow()
 
     def connect(self, node: int, receiver: Receiver, *, broadcasts: bool, overhear: bool) -> None:
@@ -90,7 +96,7 @@ class Medium:
 
     def end(self, frame: Frame, airtime_us: int, whole: bool) -> None:
         """Records the frame, then hands it to those who decoded it and care."""
-        sender, message, trace, labels = frame.source, frame.message, self._trace, self._log.labels
+        message, trace = frame.message, self._trace
         packets = message.carried()
         if self.tariff:
             copies = airtime_us / self.airtimes_us[frame.size_bytes]
@@ -99,10 +105,10 @@ class Medium:
             self._clock.now_us,
             trace.unwritten,
             whole,
-            sender,
+            frame.source,
             frame.destination,
             packets[0].id if packets else NONE,
-            labels.setdefault((type(message), frame.ack_of, frame.cell), len(labels)),
+            self._labels[type(message), frame.ack_of, frame.cell],
             frame.size_bytes,
             airtime_us,
             frame.sequence,
@@ -110,30 +116,28 @@ class Medium:
         )
         if trace.unwritten >= EVENTS_PER_PART:
             trace.flush()
-        for packet in packets and packets[1:]:
-            trace.write(ALSO_CARRIED, sender, packet.id, packets[0].id)
+        if len(packets) > 1:
+            self._record_others(frame.source, packets)
         if self.tariff:
             self.tariff.charge_receivers(frame, self._decoders[:count].tolist())
-        raw = self._taking_broadcasts
-        is_mutable = type(message) in MUTABLE_TYPES
+        is_mutable, raw = type(message) in MUTABLE_TYPES, self._taking_broadcasts
         if frame.destination == BROADCAST and not (raw or is_mutable):
-            # One gather fetches all the handlers from memory side by side.
-            handlers = self.handlers[type(message)].take(self._decoders[:count]).tolist()
-            for handler, rssi_dbm in zip(handlers, self._rssis_dbm[:count].tolist()):  # noqa: B905
-                handler(message, sender, rssi_dbm)
+            handlers, sender = self.handlers[type(message)], frame.source
+            for node, rssi_dbm in zip(self._decoders[:count], self._rssis_dbm):  # noqa: B905
+                handlers[node](message, sender, rssi_dbm)
             return
         for place in range(count):
-            node, rssi_dbm = self._decoders.item(place), self._rssis_dbm.item(place)
+            node, rssi_dbm = self._decoders[place], self._rssis_dbm[place]
             own = replace(frame, message=copy.deepcopy(message)) if is_mutable else frame
             if frame.destination != BROADCAST or node in raw:
                 self._receivers[node](own, rssi_dbm)
             else:
-                self.handlers[type(message)][node](own.message, sender, rssi_dbm)
+                self.handlers[type(message)][node](own.message, frame.source, rssi_dbm)
 
     def record(self, kind: Kind, frame: Frame, **columns: object) -> None:
         """Records why a frame is not on the air."""
-        packets, trace = frame.message.carried(), self._trace
-        trace.record(
+        packets = frame.message.carried()
+        self._trace.record(
             kind,
             frame.source,
             packet=packets[0].id if packets else None,
@@ -141,8 +145,11 @@ class Medium:
             message=type(frame.message).__name__,
             **columns,
         )
+        self._record_others(frame.source, packets)
+
+    def _record_others(self, sender: int, packets: Sequence[Packet]) -> None:
         for packet in packets[1:]:
-            trace.write(ALSO_CARRIED, frame.source, packet.id, packets[0].id)
+            self._trace.write(ALSO_CARRIED, sender, packet.id, packets[0].id)
 
     def plan(self, node: int, hopping: Sequence[int], cells: Sequence[CellAddress]) -> None:
         """Notes where a slotted radio listens."""
@@ -213,6 +220,10 @@ class Medium:
         self.set_mode: Callable[[int, int, int, int], None] = bind(
             reception.set_mode, state, 0, 0, 0, 0
         )
+
+
+def _view(column: Records) -> Any:
+    return memoryview(column)
 
 
 def _air(profile: RadioProfile, streams: Streams, every_receiver: bool) -> Records:

@@ -163,19 +163,26 @@ class Transceiver:
             if then:
                 self._clock.call(self.turnaround_us, then, self._life)
             return
-        self._frame, self._frame_us, self._copies, self._then = frame, frame_us, copies, then
-        self._turn_around()
+        self._frame, self._then = frame, then
+        self._frame_us, self._copies = frame_us, copies
+        if self._allowance:
+            self._await_allowance(self._allowance, frame)
+        else:
+            self._turn_around()
+
+    def _await_allowance(self, allowance: Allowance, frame: Frame) -> None:
+        if wait_us := self.hold_back(frame, self._copies):
+            self._clock.call(wait_us, lambda: self._await_allowance(allowance, frame), self._life)
+        else:
+            from_us = self._clock.now_us + self.turnaround_us
+            allowance.book(from_us, self._copies * self._frame_us, frame.is_ack)
+            self._turn_around()
 
     def _turn_around(self) -> None:
-        clock, frame, turnaround_us = self._clock, self._frame, self.turnaround_us
-        now_us, airtime_us = clock.now_us, self._copies * self._frame_us
-        if self._allowance and frame:
-            if wait_us := self.hold_back(frame, self._copies):
-                return clock.call(wait_us, self._turn_around, self._life)
-            self._allowance.book(now_us + turnaround_us, airtime_us, frame.is_ack)
-        end_us = turnaround_us + airtime_us
-        self.meter.sending_from_us = now_us + turnaround_us
-        self._medium.set_mode(self._id, now_us, self._mode, now_us + end_us + turnaround_us)
+        clock, turnaround_us = self._clock, self.turnaround_us
+        end_us = turnaround_us + self._copies * self._frame_us
+        self.meter.sending_from_us = from_us = clock.now_us + turnaround_us
+        self._medium.set_mode(self._id, clock.now_us, self._mode, from_us + end_us)
         clock.call(turnaround_us, self._begin, self._life)
         clock.call(end_us, self._end, self._life, FIRST)
 
@@ -209,9 +216,8 @@ class Transceiver:
         """
         if not 0 < check_us < period_us:
             raise ValueError("A channel check must take some time, and less than its period")
-        radios = self._medium.radios
-        radios["check_period_us"][self._id] = period_us / self._pace
-        radios["check_phase_us"][self._id] = phase_us / self._pace
+        self._medium.check_periods_us[self._id] = period_us / self._pace
+        self._medium.check_phases_us[self._id] = phase_us / self._pace
         self._set_mode(SAMPLING, check_us / period_us)
 
     def follow(
@@ -240,7 +246,7 @@ class Transceiver:
 
     def align(self, origin_us: int) -> None:
         """Says when, by the node's clock, the frames of slot 0 were due."""
-        self._medium.grids["origin_us"][self._id] = origin_us / self._pace
+        self._medium.origins_us[self._id] = origin_us / self._pace
 
     def transmit_in_slot(self, frame: Frame, asn: int) -> int:
         """Sends at once in `frame.cell`, then listens for a unicast's ACK. Returns the air time."""
@@ -320,4 +326,4 @@ class Transceiver:
             then()
 
     def _woken_us(self) -> int:
-        return int(self._medium.radios["woken_us"][self._id])
+        return self._medium.woken_us[self._id]

@@ -72,7 +72,7 @@ class Central(Forwarder):
         super().send(packet)
 
     def next_hops(self) -> Iterable[Neighbour]:
-        return itertools.chain(self._member.shares, super().next_hops())
+        return itertools.chain(self._member.shares, self.gradient.next_hops())
 
     def pick(self, first: Neighbour) -> Neighbour:
         member = self._member

@@ -1,12 +1,15 @@
 """Runs a scenario, and writes its trace and manifest."""
 
 import contextlib
+import functools
 import gc
 import time
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
+
+from threadpoolctl import ThreadpoolController
 
 from sim.clock import US_PER_S, Clock, microseconds
 from sim.node import Process, Protocol
@@ -46,6 +49,11 @@ def _own_collections() -> Iterator[None]:
         gc.set_threshold(*thresholds)
 
 
+@functools.cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
 @_own_collections()
 def simulate(
     scenario: Scenario,
@@ -69,7 +77,8 @@ def simulate(
         write_json(folder / MANIFEST, manifest)
 
     try:
-        with _naming_the_node(clock):
+        # A run's matrices are small, and idle threads would spin for longer than they ever work.
+        with _thread_pools().limit(limits=1, user_api="blas"), _naming_the_node(clock):
             with timed(manifest, "setup"):
                 world = World(scenario, seed, clock, writer)
                 manifest["world"] = world.facts

@@ -5,6 +5,7 @@ import contextlib
 import gc
 import io
 import logging
+import os
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -34,8 +35,9 @@ COMMANDS: dict[str, Callable[..., None]] = {
 def main(scenario: Callable[..., Any] | None = None) -> None:
     """The `motefield` command or, given a scenario function, `motefield run` for that one."""
     # The libraries' objects live to the end, and walking them takes a fifth of a short command.
-    gc.set_threshold(200_000, 20, 100)
+    gc.set_threshold(500_000, 20, 100)
     atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or they spin while numpy is imported
     app = typer.Typer(
         help="A discrete-event simulator of wireless sensor networks.",
         add_completion=False,

@@ -19,6 +19,7 @@ SIDES = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
 BASE_LIKING = 0.15  # how much an empty cell draws animals, beside one that usually holds one
 FIRST_GUESS = 0.5  # animals in a cell at the start
 LONGEST_UNSEEN_H = 6
+BLANKS = np.array([0.0, 1.0, 1.0]).reshape(-1, 1, 1)  # of `_sighted`, `_hidden` and `_weights`
 USUAL_CELLS, USUAL_CELL_M = 16, 2500  # what the amounts for each cell were tuned for
 
 
@@ -142,8 +143,8 @@ class Predictive(Searching):
     def _tabulate(self) -> None:
         """Makes the tables by slot and cell, from `_first_slot` up to the present slot."""
         self._first_slot = self.slot_at(self.node.now) - self.past
-        self._sighted = np.zeros((self.past + 1, len(self.chart.grid)))
-        self._hidden, self._weights = np.ones((2, *self._sighted.shape))
+        self._tape = np.empty((len(BLANKS), 0, len(self.chart.grid)))
+        self._slide(0)
         for contact in self._contacts:
             self._enter(contact)
 
@@ -160,8 +161,15 @@ class Predictive(Searching):
     def _advance(self) -> None:
         if slots := self._row(self.node.now) - self.past:
             self._first_slot += slots
-            for table, blank in (self._sighted, 0), (self._weights, 1), (self._hidden, 1):
-                table[:-slots] = table[slots:]
-                table[-slots:] = blank
+            self._slide(slots)
             self._habits *= math.exp((self._habits_s - self.node.now) / self.habit_s)
             self._habits_s = self.node.now
+
+    def _slide(self, slots: int) -> None:
+        """The tables are a window on a longer tape, so that they are seldom copied."""
+        tape, rows = self._tape[:, slots:], self.past + 1
+        if tape.shape[1] < rows:
+            fresh = np.broadcast_to(BLANKS, (len(BLANKS), rows, tape.shape[2]))
+            tape = np.concatenate([tape, fresh], axis=1)
+        self._tape = tape
+        self._sighted, self._hidden, self._weights = tape[:, :rows]

@@ -59,11 +59,11 @@ def run(
     with files.claim(target, str(origin["scenario"]), force=force) as (work, final):
         manifest = simulate(built, seed, work, trace=trace, origin=origin, progress=progress)
         with timed(manifest, "analysis"):
-            manifest["own_metrics"] = analyse(Run(work, partial=True), built.metrics)
+            manifest["own_metrics"] = analyse(Run(work, partial=True).held(), built.metrics)
         write_json(work / MANIFEST, manifest | {"complete": True})
         if figure:
             from motefield.results.figures.overview import overview
             from motefield.results.figures.style import save
 
-            save(overview(Run(work)), work / files.OVERVIEW)
+            save(overview(Run(work).held()), work / files.OVERVIEW)
     return Run(final)

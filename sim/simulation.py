@@ -24,6 +24,7 @@ TraceLevel = Literal["packets", "frames"]
 Progress = Callable[[float], None]
 
 PROGRESS_STEPS = 200
+YOUNG_OBJECTS = 50_000
 ENERGY_SAMPLES = 50
 MIN_ENERGY_PERIOD_US = 60 * US_PER_S
 
@@ -39,7 +40,10 @@ def _own_collections() -> Iterator[None]:
     A short run's objects are all still young, so it need not pay for a walk over the libraries.
     """
     thresholds = gc.get_threshold()
-    gc.set_threshold(50_000, 20, 100)
+    gc.set_threshold(YOUNG_OBJECTS, 20, 100)
+    if gc.get_count()[0] > YOUNG_OBJECTS:  # a command's imports: this makes them old with no walk
+        gc.freeze()
+        gc.unfreeze()
     gc.collect(1)
     walks = gc.get_stats()[1]["collections"]
     try:

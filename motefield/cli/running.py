@@ -3,7 +3,6 @@
 import contextlib
 import enum
 import functools
-import gc
 import inspect
 import sys
 from collections.abc import Callable
@@ -76,7 +75,6 @@ def run(
     """Run a scenario, and print its summary."""
     from motefield import running
 
-    gc.freeze()  # or the run's first collection would walk all that was imported
     values = assignments("--set", set_)
     with progress_bar("Simulating") as progress, contextlib.redirect_stdout(sys.stderr):
         finished = running.run(

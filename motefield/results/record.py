@@ -17,6 +17,7 @@ from sim.trace.manifest import FORMAT, MANIFEST, TRACE
 from sim.trace.vocabulary import KINDS
 
 US_PER_S = 1_000_000
+HELD_BYTES = 500_000
 
 T = TypeVar("T")
 Summary = dict[str, int | float | str | None]
@@ -163,6 +164,12 @@ class Record:
         """`scan`, read into memory."""
         with self.reading():
             return self.scan(*kinds).collect(engine="streaming")
+
+    def held(self) -> Self:
+        """The run with its trace in memory if that is small, for many questions in a row."""
+        if 0 < self.manifest.get("trace_bytes", 0) <= HELD_BYTES:
+            self._whole = self._whole.collect().lazy()
+        return self
 
     def search(
         self,

@@ -1,5 +1,6 @@
 """Cooperative localization: nodes refine their estimates, and the channel, against one another."""
 
+import functools
 import math
 from dataclasses import dataclass
 from typing import Annotated
@@ -43,7 +44,7 @@ ROUNDS_PER_REFRESH, KEPT, NEWS_LIVES, LAG = 10, 0.6, 2, 0.75
 Margin = Annotated[float, Fixed(10, 1 / 4, signed=True)]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Position(Message):
     """The sender's estimate and calibration, and rows of `neighbourhood` for some neighbours."""
 
@@ -56,11 +57,20 @@ class Position(Message):
     neighbours: Annotated[Array, Rows(Address, Real8, Serial8, Margin, I8, I8)]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class SolidPosition(Position):
     """For a field that is not flat."""
 
     neighbours: Annotated[Array, Rows(Address, Real8, Serial8, Margin, I8, I8, I8)]
+
+
+@functools.lru_cache(1)  # all who hear a beacon ask in turn
+def _unpacked(position: Position, sender: int) -> tuple[bytes, bytes]:
+    """A beacon and its rows as `absorb` takes them, but for the margin."""
+    rows = position.neighbours
+    facts = position.is_anchor, position.number, position.unit_m, len(rows)
+    beacon = np.array((sender, *position.estimate, *facts, 0, *position.calibration), float)
+    return beacon.tobytes(), rows.tobytes()
 
 
 @settings
@@ -81,7 +91,7 @@ class Cooperative(HopLocalizer):
         speed_m_s: For nodes that move: the speed to keep up with, in place of `refresh_s`.
     """
 
-    __slots__ = ("_beacons", "_edge_dbm", "_inbox", "_learner", "_reckoning")  # as Lpl's
+    __slots__ = ("_edge_dbm", "_inbox", "_learner", "_reckoning", "_rssis_dbm")  # as Lpl's
 
     annealing_rounds: PositiveCount = 12
     least_rounds: PositiveCount = 20
@@ -96,8 +106,8 @@ class Cooperative(HopLocalizer):
         self._learner = Learner(loss, self._edge_dbm)
         own = 0.0 if is_flat else node.altitude_m, float(loss.range_noise_m) if loss else 0.0
         self._reckoning = Reckoning(self._learner, self.table_rows, *own, is_mesh=self.promote)
-        self._beacons: list[float | None] = []  # those since the last round, for `absorb`
-        self._inbox: list[Array] = []
+        self._inbox: list[tuple[bytes, bytes]] = []  # the beacons since the last round
+        self._rssis_dbm: list[float] = []
         self._steps = self._sent = self._turn = self._owed = self._waited = 0
         self._memory: tuple[float, float] | None = None  # for `forget`, if nodes move
         self.learned: PathLoss | None = None
@@ -154,13 +164,8 @@ class Cooperative(HopLocalizer):
             )
 
     def _hear(self, position: Position, sender: int, rssi_dbm: float) -> None:
-        beacons, rows = self._beacons, position.neighbours
-        beacons.append(sender)
-        beacons += position.estimate
-        beacons += position.is_anchor, position.number, position.unit_m, len(rows)
-        beacons.append(rssi_dbm - self._edge_dbm)
-        beacons += position.calibration
-        self._inbox.append(rows)
+        self._inbox.append(_unpacked(position, sender))
+        self._rssis_dbm.append(rssi_dbm)
         if len(self._inbox) == INBOX:
             self._read_inbox()
         if not self.awake:
@@ -168,10 +173,12 @@ class Cooperative(HopLocalizer):
 
     def _read_inbox(self) -> None:
         if self._inbox:
-            beacons = np.fromiter(self._beacons, float).reshape(len(self._inbox), -1)
-            self._reckoning.enter(self.node.id, beacons, np.concatenate(self._inbox))
+            beacons, rows = (np.frombuffer(bytearray().join(own)) for own in zip(*self._inbox))  # noqa: B905
+            beacons = beacons.reshape(len(self._inbox), -1)
+            beacons[:, neighbourhood.MARGIN] = np.subtract(self._rssis_dbm, self._edge_dbm)
+            self._reckoning.enter(self.node.id, beacons, rows.reshape(-1, self._shape[1]))
             self._inbox.clear()
-            self._beacons.clear()
+            self._rssis_dbm.clear()
 
     def _start(self, outlook: Outlook) -> bool:
         """Makes a first estimate, if it can. An anchor makes a first calibration."""

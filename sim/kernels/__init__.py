@@ -57,26 +57,40 @@ def source_stamp(file: Path, root: Path = _ROOT) -> str:
     texts: dict[Path, str] = {}
     unread = [file]
     while unread:
-        path = unread.pop()
-        if path not in texts and path.is_file():
-            texts[path] = path.read_text(encoding="utf-8")
-            for module, names in _OWN_IMPORT.findall(texts[path]):
-                stem = root.joinpath(*module.split("."))
-                unread += [stem.with_suffix(".py"), stem / "__init__.py"]
-                unread += [stem / f"{name}.py" for name in re.findall(r"\b[a-z_]+\b", names)]
+        if (path := unread.pop()) not in texts:
+            texts[path], imported = _read(path, root)
+            unread += imported
     return hashlib.sha256("".join(texts.values()).encode()).hexdigest()
 
 
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    given = False
+@functools.cache
+def _read(file: Path, root: Path) -> tuple[str, list[Path]]:
+    """A source's text, and the sources that it imports."""
+    text, imported = file.read_text(encoding="utf-8") if file.is_file() else "", []
+    for module, names in _OWN_IMPORT.findall(text):
+        stem = root.joinpath(*module.split("."))
+        imported += [stem.with_suffix(".py"), stem / "__init__.py"]
+        imported += [stem / f"{name}.py" for name in re.findall(r"\b[a-z_]+\b", names)]
+    return text, [path for path in imported if path.is_file()]
+
+
+class _FirstCompile(event.Listener):  # type: ignore[misc]
+    """Tells the user of the wait, and keeps results from depending on the order of compiling.
+
+    numba compiles its routine for `x ** 2` once, with the options of the first kernel to need it.
+    With `fastmath` it would change the last bit of every later kernel's results.
+    """
+
+    is_over = False
 
     def on_start(self, _: object) -> None:
-        if not self.given:
-            self.given = True
+        if not self.is_over:
+            self.is_over = True
             logging.getLogger("motefield").warning("Compiling kernels; later runs reuse them.")
+            numba.njit("f8(f8, i8)", error_model="numpy", fastmath=False)(lambda x, n: x**n)
 
     def on_end(self, _: object) -> None:
         pass
 
 
-event.register("numba:compile", _CompileNotice())
+event.register("numba:compile", _FirstCompile())

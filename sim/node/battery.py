@@ -93,7 +93,12 @@ class Battery:
 
     def _steady_j(self, elapsed_s: float) -> list[float]:
         """What the consumers other than the radio have spent."""
-        return [joules + self._watts[n] * elapsed_s for n, joules in enumerate(self._spent_j)]
+        spent_j, watts = self._spent_j, self._watts
+        return [
+            spent_j[PROCESSOR] + watts[PROCESSOR] * elapsed_s,
+            spent_j[SENSOR] + watts[SENSOR] * elapsed_s,
+            spent_j[SELF_DISCHARGE] + watts[SELF_DISCHARGE] * elapsed_s,
+        ]
 
     def _watch(self) -> None:
         """Sets an alarm for the earliest time at which the battery can run out.

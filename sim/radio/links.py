@@ -1,5 +1,6 @@
 """Builds the sparse lists of who can reach whom."""
 
+import functools
 import math
 import typing
 from collections.abc import Iterator, Sequence
@@ -211,9 +212,7 @@ class Links:
                 record[name] = getattr(channel, name.replace("_us", "_s")) * US_PER_S
             elif hasattr(channel, name):
                 record[name] = getattr(channel, name)
-        quantile = NormalDist().inv_cdf
-        levels = np.array([quantile((i + 0.5) / FADING_LEVELS) for i in range(FADING_LEVELS)])
-        record["fades_db"] = channel.fading_db * levels
+        record["fades_db"] = channel.fading_db * _fading_levels()
         record["fades"] = 10 ** (record["fades_db"] / 10)
         if not isinstance(channel, LinkTable):
             distance_m = NEAREST_M * 10 ** (np.arange(LOSS_STEPS + 1) / LOSS_STEPS_PER_DECADE)
@@ -285,6 +284,12 @@ class Links:
         """What turns the table's RSSI into this radio's SNR."""
         rated = table.rated_for or self._radio
         return self._radio.power_dbm - rated.power_dbm - self._radio.noise_dbm
+
+
+@functools.cache
+def _fading_levels() -> Floats:
+    quantile = NormalDist().inv_cdf
+    return np.array([quantile((i + 0.5) / FADING_LEVELS) for i in range(FADING_LEVELS)])
 
 
 def _links(pairs: Pairs, snr_db: Floats, delivery: Floats | float) -> tuple[Pairs, Records]:

@@ -132,11 +132,9 @@ class Controller:
             graph.add_node(member, supply=supply, capacity=min(capacity, slots_hz))
             assignment = self._assignments.get(member)
             shares = assignment.shares if assignment else {}
-            graph.add_edges_from(
-                (member, parent, {"weight": tenths, "share": shares.get(parent, 0)})
-                for parent, tenths in report.links.items()
-                if parent in shares or parent not in self._polls
-            )
+            for parent, tenths in report.links.items():
+                if parent in shares or parent not in self._polls:
+                    graph.add_edge(member, parent, weight=tenths, share=shares.get(parent, 0))
         return graph
 
 

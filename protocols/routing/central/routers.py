@@ -114,8 +114,10 @@ class Recurrent(Central):
 
     def solve(self, graph: "nx.DiGraph[int]", head: int) -> Solution:
         loyalty = LARGE_LOYALTY if len(graph) > LARGE_GRAPH else LOYALTY
-        for *_, arc in graph.edges(data=True):
-            arc["etx"] = arc["weight"] / 10 * (loyalty if arc["share"] else 1)
+        arcs_of = dict(graph.adjacency())
+        for arcs in arcs_of.values():
+            for arc in arcs.values():
+                arc["etx"] = arc["weight"] / 10 * (loyalty if arc["share"] else 1)
         flows = solve_routes(
             graph,
             [head],
@@ -128,7 +130,8 @@ class Recurrent(Central):
         assert isinstance(flows, Flows)
         costs = {head: 0.0}  # without the loyalty
         for node, shares in flows.shares.items():
-            costs[node] = sum(s * (graph[node][p]["weight"] + costs[p]) for p, s in shares.items())
+            arcs = arcs_of[node]
+            costs[node] = sum(s * (arcs[p]["weight"] + costs[p]) for p, s in shares.items())
         return flows.shares, costs
 
 

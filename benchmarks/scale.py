@@ -1,86 +1,117 @@
-"""Whether cost grows no faster than the work: ten times the nodes, and ten times the duration."""
+"""Whether cost grows no faster than the work: ten times the nodes, and ten times the duration.
+
+`python -m benchmarks.scale [field_sizes] [ten_times] [month]`; by default all.
+"""
 
 import json
 import math
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
-from benchmarks.timing import measure, scratch_run, table
+from benchmarks.timing import measure, table
+
+WIDER = math.sqrt(10)
+DAY_S = 86_400
+# A first, short run loads the kernels.
+TIMED = """
+import json, sys, time, motefield
+scenario, warm_up, parameters = sys.argv[1], *map(json.loads, sys.argv[2:])
+motefield.run(scenario, warm_up, out="warm", figure=False)
+start_s = time.process_time()
+run = motefield.run(scenario, parameters, out="run", figure=False)
+facts = time.process_time() - start_s, run.manifest["cpu_s"], run.summary["frames_sent"]
+json.dump(facts, open("cost", "w"))
+"""
+WARM_UPS = {
+    "wildlife": {"nodes": 60, "anchors": 12, "side_m": 2400, "duration_s": 9000},
+    "lifetime": {"duration_s": 3000},
+    "patrol": {"duration_s": 3000},
+    "factory": {"duration_s": 90},
+    "rounds": {"rounds": 5},
+}
 
 
-def command_run(scenario, **parameters):
-    """The cost of a `motefield run` command, its CPU time by stage, and its frames."""
-    with tempfile.TemporaryDirectory() as out:
-        options = [f"--set={name}={value}" for name, value in parameters.items()]
-        cost = measure("-m", "motefield", "run", scenario, "--out", out, *options)
-        manifest, summary = (
-            json.loads(Path(out, f"{name}.json").read_bytes()) for name in ("manifest", "summary")
-        )
-    return cost, manifest["cpu_s"], summary["frames_sent"]
+def field(nodes, side_m):
+    return {"nodes": 10 * nodes, "anchors": nodes, "side_m": side_m * WIDER}
+
+
+# A scenario, its usual parameters, and what makes the nodes or the duration ten times as much.
+CASES = [
+    ("broadcast", {"duration_s": 100}, {"nodes": 3000}, {"duration_s": 1000}),
+    ("star", {"duration_s": 600}, None, {"duration_s": 6000}),
+    ("base_stations", {"mobiles": 100}, {"mobiles": 1000}, None),
+    ("localization", {}, field(300, 300), None),
+    ("collection", {}, {"nodes": 1000, "side_m": 538, "sinks": 10}, {"duration_s": 9000}),
+    (
+        "collection",
+        {"mac": "tsch", "router": "rpl", "rate_hz": 0.01, "duration_s": 1800},
+        {"nodes": 1000, "side_m": 538, "sinks": 10},
+        {"duration_s": 18_000},
+    ),
+    ("factory", {}, field(300, 100) | {"gateways": 10}, {"duration_s": 9000}),
+    ("lifetime", {"battery_j": 10}, None, {"battery_j": 100}),
+    ("rounds", {"rounds": 50}, None, {"rounds": 500}),
+    ("patrol", {}, {"cells": 13, "side_m": 10_000 * WIDER}, {"duration_s": 1_800_000}),
+    (
+        "wildlife",
+        {"nodes": 300, "anchors": 30, "side_m": 5477, "cells": 2},
+        field(300, 5477) | {"cells": 6},
+        {"duration_s": 1_800_000},
+    ),
+]
+
+
+class Cost(NamedTuple):
+    cpu_s: float
+    stages_s: dict
+    frames: int
+    peak_mb: float
+
+
+def cost_of(scenario, parameters):
+    """That of one run with its analysis, in a process of its own."""
+    parts = {name: parameters[name] for name in ("mac", "router") if name in parameters}
+    warm_up = WARM_UPS.get(scenario, {"duration_s": 60}) | parts
+    with tempfile.TemporaryDirectory() as folder:
+        whole = measure("-c", TIMED, scenario, *map(json.dumps, (warm_up, parameters)), cwd=folder)
+        return Cost(*json.loads(Path(folder, "cost").read_bytes()), whole.peak_mb)
 
 
 def field_sizes():
-    row = table("`broadcast` nodes", "Set-up (CPU s)", "A frame (µs)", "Memory (MB)")
+    row = table("`broadcast` nodes", "Set-up, CPU s", "A frame, µs", "Memory, MB")
     for nodes, duration_s in (1000, 100), (10_000, 20), (100_000, 10):
-        cost, cpu_s, frames = command_run("broadcast", nodes=nodes, duration_s=duration_s)
-        frame_us = 1e6 * cpu_s["simulation"] / frames
-        row(f"{nodes:,}", f"{cpu_s['setup']:.1f}", f"{frame_us:.1f}", f"{cost.peak_mb:.0f}")
-
-
-def stacks():
-    row = table("Scenario", "Frames", "A frame (µs)", "Times `broadcast`'s")
-    bare_us = None
-    for scenario in "broadcast", "star", "collection", "factory", "lifetime", "wildlife":
-        settings = {"duration_s": 100} if scenario == "broadcast" else {}
-        scratch_run(scenario, duration_s=10)  # loads the kernels
-        summary, cpu_s = scratch_run(scenario, **settings)
-        frame_us = 1e6 * cpu_s["simulation"] / summary["frames_sent"]
-        bare_us = bare_us or frame_us
-        row(
-            f"`{scenario}`",
-            f"{summary['frames_sent']:,}",
-            f"{frame_us:.0f}",
-            f"{frame_us / bare_us:.1f}",
-        )
+        cost = cost_of("broadcast", {"nodes": nodes, "duration_s": duration_s})
+        frame_us = 1e6 * cost.stages_s["simulation"] / cost.frames
+        row(f"{nodes:,}", f"{cost.stages_s['setup']:.1f}", f"{frame_us:.1f}", f"{cost.peak_mb:.0f}")
 
 
 def ten_times():
-    row = table("Scenario", "Ten times the", "Wall (s)", "Ratio", "Memory (MB)", "Ratio")
-    wider = math.sqrt(10)
-    for scenario, usual, changes in [
-        ("localization", {}, {"nodes": {"nodes": 3000, "anchors": 300, "side_m": 300 * wider}}),
-        (
-            "wildlife",
-            {},
-            {
-                "nodes": {"nodes": 10_000, "anchors": 1000, "side_m": 10_000 * wider},
-                "duration": {"duration_s": 1_800_000},
-            },
-        ),
-        ("broadcast", {"duration_s": 1000}, {"duration": {"duration_s": 10_000}}),
-        ("star", {"duration_s": 2000}, {"duration": {"duration_s": 20_000}}),
-    ]:
-        small, *_ = command_run(scenario, **usual)
-        for what, parameters in changes.items():
-            large, *_ = command_run(scenario, **parameters)
-            row(
-                f"`{scenario}`",
-                what,
-                f"{small.wall_s:.1f} → {large.wall_s:.1f}",
-                f"{large.wall_s / small.wall_s:.1f}",
-                f"{small.peak_mb:.0f} → {large.peak_mb:.0f}",
-                f"{large.peak_mb / small.peak_mb:.2f}",
-            )
+    row = table("Scenario", "Ten times the", "CPU, s", "Ratio", "Ratio of frames", "Memory, MB")
+    for scenario, usual, *changes in CASES:
+        small = cost_of(scenario, usual)
+        name = f"`{scenario}`" + (" with RPL over TSCH" if "mac" in usual else "")
+        for what, change in zip(("nodes", "duration"), changes, strict=True):
+            if change:
+                large = cost_of(scenario, usual | change)
+                row(
+                    *(name, what, f"{small.cpu_s:.1f} → {large.cpu_s:.1f}"),
+                    f"{large.cpu_s / small.cpu_s:.1f}",
+                    f"{large.frames / small.frames:.1f}" if small.frames else "",
+                    f"{small.peak_mb:.0f} → {large.peak_mb:.0f}",
+                )
 
 
-def main():
-    command_run("wildlife", duration_s=3600)  # compiles the kernels
-    # `stacks` comes last, since a child's peak memory counts its parent's.
-    tables = {make.__name__: make for make in (field_sizes, ten_times, stacks)}
-    for name in sys.argv[1:] or tables:
-        tables[name]()
+def month():
+    row = table("Days", "Frames", "CPU, s", "Memory, MB")
+    network = {"mac": "lpl", "nodes": 1000, "sinks": 10, "side_m": 538, "rate_hz": 1 / 3600}
+    for days in 3, 30:
+        cost = cost_of("collection", network | {"duration_s": days * DAY_S})
+        row(days, f"{cost.frames:,}", f"{cost.cpu_s:.0f}", f"{cost.peak_mb:.0f}")
 
 
 if __name__ == "__main__":
-    main()
+    tables = {make.__name__: make for make in (field_sizes, ten_times, month)}
+    for name in sys.argv[1:] or tables:
+        tables[name]()

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-SPEED = ("features", "scale", "peers", "optimizers", "recurrent", "inspecting", "sweeps")
+SPEED = ("stack", "peers", "scale", "features", "optimizers", "recurrent", "inspecting", "sweeps")
 
 failed = []
 for name in sys.argv[1:] or SPEED:

@@ -210,24 +210,17 @@ def time_tools(row, out, surveys):
             row(f"`{name}`", *(own for use in uses for own in both_ways(*use, out)))
 
 
-def time_start_up(out):
+def time_start_up():
     row = table("Start-up", "Wall (s)")
     row("`motefield --help`", f"{measure('-m', 'motefield', '--help').wall_s:.2f}")
     row("`from motefield import run`", f"{measure('-c', 'from motefield import run').wall_s:.2f}")
-    for label in "first run, which compiles", "second run":
-        cost = measure(
-            *("-m", "motefield", "run", "wildlife", "--out", out),
-            NUMBA_CACHE_DIR=str(out.with_name("kernels")),
-        )
-        shutil.rmtree(out)
-        row(f"`motefield run wildlife`, {label}", f"{cost.wall_s:.1f}")
 
 
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(scratch, "out")
         if not WANTED:
-            time_start_up(out)
+            time_start_up()
         surveys = [survey(nodes, Path(scratch)) for nodes in (50, 1000)]
         row = table("Feature", "Small: Python", "Small: command", "Large: Python", "Large: command")
         time_scenarios(row, out, surveys)

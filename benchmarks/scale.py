@@ -3,34 +3,13 @@
 `python -m benchmarks.scale [field_sizes] [ten_times] [month]`; by default all.
 """
 
-import json
 import math
 import sys
-import tempfile
-from pathlib import Path
-from typing import NamedTuple
 
-from benchmarks.timing import measure, table
+from benchmarks.timing import table, timed_run
 
 WIDER = math.sqrt(10)
 DAY_S = 86_400
-# A first, short run loads the kernels.
-TIMED = """
-import json, sys, time, motefield
-scenario, warm_up, parameters = sys.argv[1], *map(json.loads, sys.argv[2:])
-motefield.run(scenario, warm_up, out="warm", figure=False)
-start_s = time.process_time()
-run = motefield.run(scenario, parameters, out="run", figure=False)
-facts = time.process_time() - start_s, run.manifest["cpu_s"], run.summary["frames_sent"]
-json.dump(facts, open("cost", "w"))
-"""
-WARM_UPS = {
-    "wildlife": {"nodes": 60, "anchors": 12, "side_m": 2400, "duration_s": 9000},
-    "lifetime": {"duration_s": 3000},
-    "patrol": {"duration_s": 3000},
-    "factory": {"duration_s": 90},
-    "rounds": {"rounds": 5},
-}
 
 
 def field(nodes, side_m):
@@ -63,26 +42,10 @@ CASES = [
 ]
 
 
-class Cost(NamedTuple):
-    cpu_s: float
-    stages_s: dict
-    frames: int
-    peak_mb: float
-
-
-def cost_of(scenario, parameters):
-    """That of one run with its analysis, in a process of its own."""
-    parts = {name: parameters[name] for name in ("mac", "router") if name in parameters}
-    warm_up = WARM_UPS.get(scenario, {"duration_s": 60}) | parts
-    with tempfile.TemporaryDirectory() as folder:
-        whole = measure("-c", TIMED, scenario, *map(json.dumps, (warm_up, parameters)), cwd=folder)
-        return Cost(*json.loads(Path(folder, "cost").read_bytes()), whole.peak_mb)
-
-
 def field_sizes():
     row = table("`broadcast` nodes", "Set-up, CPU s", "A frame, µs", "Memory, MB")
     for nodes, duration_s in (1000, 100), (10_000, 20), (100_000, 10):
-        cost = cost_of("broadcast", {"nodes": nodes, "duration_s": duration_s})
+        cost = timed_run("broadcast", {"nodes": nodes, "duration_s": duration_s})
         frame_us = 1e6 * cost.stages_s["simulation"] / cost.frames
         row(f"{nodes:,}", f"{cost.stages_s['setup']:.1f}", f"{frame_us:.1f}", f"{cost.peak_mb:.0f}")
 
@@ -90,11 +53,11 @@ def field_sizes():
 def ten_times():
     row = table("Scenario", "Ten times the", "CPU, s", "Ratio", "Ratio of frames", "Memory, MB")
     for scenario, usual, *changes in CASES:
-        small = cost_of(scenario, usual)
+        small = timed_run(scenario, usual)
         name = f"`{scenario}`" + (" with RPL over TSCH" if "mac" in usual else "")
         for what, change in zip(("nodes", "duration"), changes, strict=True):
             if change:
-                large = cost_of(scenario, usual | change)
+                large = timed_run(scenario, usual | change)
                 row(
                     *(name, what, f"{small.cpu_s:.1f} → {large.cpu_s:.1f}"),
                     f"{large.cpu_s / small.cpu_s:.1f}",
@@ -107,7 +70,7 @@ def month():
     row = table("Days", "Frames", "CPU, s", "Memory, MB")
     network = {"mac": "lpl", "nodes": 1000, "sinks": 10, "side_m": 538, "rate_hz": 1 / 3600}
     for days in 3, 30:
-        cost = cost_of("collection", network | {"duration_s": days * DAY_S})
+        cost = timed_run("collection", network | {"duration_s": days * DAY_S})
         row(days, f"{cost.frames:,}", f"{cost.cpu_s:.0f}", f"{cost.peak_mb:.0f}")
 
 

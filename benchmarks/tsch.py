@@ -1,13 +1,12 @@
-"""TSCH with RPL against TSCH-Sim's results, its speed and memory, and a measured trace.
+"""TSCH with RPL against TSCH-Sim's results, its memory, and a measured trace.
 
-`python -m benchmarks.tsch [reference] [traffic] [speed] [large] [trace]`; by default all.
+`python -m benchmarks.tsch [reference] [traffic] [large] [trace]`; by default all.
 """
 
 import logging
 import os
 import statistics
 import sys
-import time
 from pathlib import Path
 
 import polars as pl
@@ -113,20 +112,6 @@ def hour(name):
     return workload(name, "orchestra", 60, duration_s=3600, drain_s=0, **their_traffic(0))
 
 
-def speed():
-    show = table("Run", "CPU, s")
-    for title, scenario, parameters in [
-        ("The default `collection`", "collection", {}),
-        ("An hour of mesh100", "testbed", hour("mesh100")),
-    ]:
-        times_s = []
-        for _ in range(4):
-            start_s = time.process_time()
-            scratch_run(scenario, **parameters)
-            times_s.append(time.process_time() - start_s)
-        show(title, f"{min(times_s):.2f}")
-
-
 def large():
     show = table("Run", "CPU, s", "Peak memory, MB")
     script = "from benchmarks.tsch import *; scratch_run('testbed', **hour('mesh1000'))"
@@ -157,7 +142,6 @@ if __name__ == "__main__":
     PARTS = {
         "reference": lambda: agreement(reference()),
         "traffic": agreement_on_their_traffic,
-        "speed": speed,
         "large": large,
         "trace": trace,
     }

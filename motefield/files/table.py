@@ -103,6 +103,8 @@ class Table:
         return values
 
     def flags(self, name: str) -> pl.Series:
+        if not self.has(name):
+            return pl.repeat(None, len(self.cells), dtype=pl.Boolean, eager=True)
         cells = spellings.plain(self.column(name))
         flags = spellings.truth(cells)
         self.refuse(flags.is_null() & cells.is_not_null(), name, "is neither true nor false")
@@ -190,9 +192,12 @@ def _find_header(file: Path, text: str, columns: Columns) -> _Header:
     known = {_key(spelling) for names in columns.values() for spelling in names}
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_SEPARATORS)
-    candidates, end = [], 0
+    candidates: list[_Header] = []
+    end = most = 0
     for row, line in enumerate(text[:100_000].split("\n")[:HEADER_WITHIN_ROWS], 1):
         end += len(line) + 1
+        if sum(map(_key(line).__contains__, known)) < most:
+            continue  # it cannot name as many columns, and sniffing is slow
         try:
             separator = sniffer.sniff(line[:500], _SEPARATORS).delimiter
         except csv.Error:
@@ -203,6 +208,7 @@ def _find_header(file: Path, text: str, columns: Columns) -> _Header:
             names.pop()
         if names:
             candidates.append(_Header(row, end, separator, names, _merit(names, known)))
+            most = max(most, candidates[-1].merit[0])
     if not candidates:
         raise InputError(f"{file} is empty.")
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from operator import itemgetter
 
 from protocols.links.beacons import Beacons
 from protocols.links.estimator import GOOD_ETX, Neighbour
@@ -127,8 +128,7 @@ class Gradient:
 
     def offers(self) -> list[Neighbour]:
         """The neighbours with a way to a root that does not start with this node, best first."""
-        merits = [(m, n.id) for n in self._beacons.table.values() if (m := self._merit_of(n))]
-        return [self._beacons.table[node] for _, node in sorted(merits)]
+        return [own for _, own in sorted(self._weighed(), key=lambda own: (own[0], own[1].id))]
 
     def nearer(self) -> list[Neighbour]:
         """Those of `offers` that are nearer to this node's root than it is."""
@@ -143,26 +143,20 @@ class Gradient:
         """Chooses the parent afresh."""
         if self.is_root:
             return
-        best: Merit | None = None
-        best_barred: Merit | None = None
-        parent = barred = kept = None
-        for neighbour in self._beacons.table.values():
-            merit = self._merit_of(neighbour)
-            if merit is None:
-                continue
-            if self._is_feasible(neighbour):
-                if neighbour is self.parent:
-                    kept = merit
-                if best is None or merit < best:
-                    best, parent = merit, neighbour
-            elif best_barred is None or merit < best_barred:
-                best_barred, barred = merit, neighbour
+        offers = self._weighed()
+        if self._node.now < self._hold_down_until_s:
+            for _, neighbour in offers:
+                self._hold_down(self._way(neighbour))
+        offers.sort(key=itemgetter(0))
+        best, parent = next((own for own in offers if self._is_feasible(own[1])), (None, None))
+        kept = next((m for m, own in offers if own is self.parent and self._is_feasible(own)), None)
         if kept and best and not _beats(best, kept, HYSTERESIS):
             best, parent = kept, self.parent
         if parent and self.parent and not kept:
             self._beacons.prober.verify(parent)
         self._merit = best
-        self._barred = barred if best_barred and _beats(best_barred, best, 1.5) else None
+        # An offer that is far better than the one taken must have been ruled out.
+        self._barred = offers[0][1] if offers and _beats(offers[0][0], best, 1.5) else None
         if self._barred:
             own = self._floors[self._way(self._barred).claim.head]
             self._ask(self._renewal_type(own.claim, own.version, self._barred.id))
@@ -178,6 +172,9 @@ class Gradient:
     def _way(self, neighbour: Neighbour) -> Advert:
         return neighbour.notes[self._advert_type]  # type: ignore[no-any-return]
 
+    def _weighed(self) -> list[tuple[Merit, Neighbour]]:
+        return [(m, own) for own in self._beacons.table.values() if (m := self._merit_of(own))]
+
     def _merit_of(self, neighbour: Neighbour) -> Merit | None:
         way: Advert | None = neighbour.notes.get(self._advert_type)
         etx, own_id = neighbour.etx, self._node.id
@@ -188,13 +185,14 @@ class Gradient:
             return None
         return etx > GOOD_ETX, preference, way.cost + self._link_cost(etx), etx
 
+    def _hold_down(self, way: Advert) -> None:
+        """After a restart, any way of this version but the root's own may lead through here."""
+        floor = self._advert_type(way.claim, way.version, 1e-9, 0, 0, None)
+        self._floors.setdefault(way.claim.head, floor)
+
     def _is_feasible(self, neighbour: Neighbour) -> bool:
         way = self._way(neighbour)
         own = self._floors.get(way.claim.head)
-        if own is None and self._node.now < self._hold_down_until_s:
-            # Any way of this version but the root's own may still lead through this node.
-            own = self._advert_type(way.claim, way.version, 1e-9, 0, 0, None)
-            self._floors[way.claim.head] = own
         return own is None or _distance(way, neighbour.id) < _distance(own, self._node.id)
 
     def _advert_through(self, parent: Neighbour, cost: float) -> Advert:

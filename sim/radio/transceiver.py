@@ -326,4 +326,4 @@ class Transceiver:
             then()
 
     def _woken_us(self) -> int:
-        return self._medium.woken_us[self._id]
+        return int(self._medium.woken_us[self._id])

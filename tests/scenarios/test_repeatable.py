@@ -34,7 +34,9 @@ print(json.dumps([summaries, compiled]))
 def test_another_process_gives_the_same_results_and_compiles_nothing(run, python):
     assert SMALL.keys() == bundled().keys() - {"testbed"}
     here = {name: run(name, seed=3, **values).summary for name, values in SMALL.items()}
-    ended = python("-c", ELSEWHERE, json.dumps(SMALL), PYTHONHASHSEED="4711")
+    ended = python(
+        "-c", ELSEWHERE, json.dumps(SMALL), PYTHONHASHSEED="4711", POLARS_MAX_THREADS="4"
+    )
     assert ended.returncode == 0, ended.stderr
     there, compiled = json.loads(ended.stdout)
     assert there == here

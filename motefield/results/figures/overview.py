@@ -66,7 +66,7 @@ def sheet(field: Field, maps: Sequence[str], charts: Sequence[Chart]) -> Figure:
     places = _arrange(field.run, maps, charts)
     width = max(place.left + place.width for place in places)
     height = max(place.top + place.height for place in places)
-    page = StyledFigure(figsize=(width, height), layout="none")
+    page = StyledFigure(figsize=(width, height), layout="none")  # type: ignore[arg-type]
     for letter, (panel, left, top, across, down) in zip(
         string.ascii_lowercase, places, strict=False
     ):

@@ -168,10 +168,10 @@ def tools(size, files, out):
     tags = tagged(folder, SEED, tags=(2, 40)[size], steps=(50, 500)[size])[:2]
 
     def export(kind, source, name):
-        file = out / name
+        file = folder / name
         return lambda: motefield.export(source, **{kind: file}), [source, f"--{kind}", file]
 
-    page = out / "report.html"
+    page = folder / "report.html"
     return {
         "locate": (lambda: motefield.locate(nodes, rssi), [nodes, rssi]),
         "locate --method centroid, of a workbook": (

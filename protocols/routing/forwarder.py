@@ -113,13 +113,11 @@ class _Route:
 
     def __init__(self, router: Forwarder) -> None:
         self._router = router
-        self._first: Neighbour | None = None
         self._recorded: tuple[int | None, Reason] = (None, events.NO_ROUTE)
 
     def hop_for_frame(self) -> Neighbour | None:
         first = next(iter(self._router.next_hops()), None)
-        if first is not self._first:
-            self._trace(first)
+        self._trace(first)
         return first and self._router.pick(first)
 
     def follow(self) -> None:
@@ -127,7 +125,7 @@ class _Route:
         self._trace(None if router.gradient.is_root else next(iter(router.next_hops()), None))
 
     def _trace(self, first: Neighbour | None) -> None:
-        router, self._first = self._router, first
+        router = self._router
         gradient = router.gradient
         if first:
             cost, reason = router.justify(first)

@@ -17,6 +17,7 @@ from motefield import (
     Jam,
     Kill,
     Periodic,
+    Reason,
     Recurrent,
 )
 
@@ -199,3 +200,15 @@ def test_without_a_coordinator_nobody_gets_in(network):
     links = {(0, 1): 1.0, (0, 2): 1.0}
     run = network(links, Hops(), roles={1: "coordinator"}, extra=[Admission()], parts=dead)
     assert run.summary["packets_generated"] > run.summary["packets_delivered"] == 0
+
+
+class ChangesItsReason(Forwarder):
+    def justify(self, parent):
+        return None, Reason("late" if self.node.now > 100 else "early", "For this test.")
+
+
+def test_a_new_reason_for_the_same_hop_is_traced(run):
+    done = run("collection", nodes=2, side_m=10, duration_s=200, router=ChangesItsReason())
+    routes = done.events("route").filter(node=0).drop_nulls("peer")
+    assert routes["reason"].to_list() == ["early", "late"]
+    assert routes["t_us"][1] < 121e6  # with the next packet
